@@ -2,12 +2,6 @@
 #include "device/block.h"
 #include "api/traffic.h"
 
-typedef struct {
-  Job *job;
-  accelsim_nodes nodes;
-  accelsim_block *block;
-} Opening;
-
 static int find_unit(const Design *design, const char *name) {
   Nearest nearest = {.word = name};
   for (int node = 0; node < design->layer_nodes; node++) {
@@ -32,8 +26,8 @@ static const bool *choose_units(Arena *arena, const Design *design, accelsim_nod
 }
 
 static void open_block(void *context) {
-  Opening *opening = context;
-  Job *job = opening->job;
+  Job *job = context;
+  const accelsim_nodes *nodes = job->request;
   job_allow_only(job, "a block",
                  "model, cut, shape, folding, fifos, finn-version, hls-reports, weights, layout, seed, board, "
                  "fpga-part, clock-ns, frames",
@@ -43,12 +37,10 @@ static void open_block(void *context) {
     fail("%s; give the partition's graph", accelerator->model->why_no_values);
   const RunContext run = job_context(job);
   dataflow_machine.build(&run, accelerator, option_integer(job, "frames", 1, MAX_FRAMES, MAX_FRAMES));
-  opening->block =
-      block_new(run, accelerator->design, choose_units(run.arena, accelerator->design, opening->nodes));
+  job->opened = block_new(run, accelerator->design, choose_units(run.arena, accelerator->design, *nodes));
 }
 
 accelsim_block *accelsim_block_open(accelsim_job *job, accelsim_nodes nodes) {
-  Opening opening = {job, nodes, NULL};
-  job_perform(job, open_block, &opening);
-  return opening.block;
+  job_perform(job, open_block, &nodes);
+  return job->opened;
 }

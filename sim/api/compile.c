@@ -1,16 +1,10 @@
 // `accelsim compile`: writes a model as a memory image with the tiled machine's programs.
 #include "api/commands.h"
-#include "api/model.h"
 #include "api/traffic.h"
 #include "report/image_report.h"
 #include "tiled/machine/encoding.h"
 
 #include <inttypes.h>
-
-static void host_frame(Arena *scratch, Call *call) {
-  call->scratch = arena_alloc(scratch, 1, layer_scratch_bytes(call->layer));
-  operation_of(call->layer->kind)->values(call);
-}
 
 static HostValues first_batch(Job *job, const Network *network, const Board *board) {
   int64_t frames = 0;
@@ -25,13 +19,10 @@ static HostValues first_batch(Job *job, const Network *network, const Board *boa
   return host;
 }
 
-static json_t *make_report(Arena *arena, const void *image) { return image_report_json(arena, image); }
-
 void command_compile(Job *job) {
-  const char *path = option_text(job, "out-dram");
-  if (!path)
+  FILE *file = option_result_file(job, "out-dram");
+  if (!file)
     fail("compile needs a file for the memory image: --out-dram FILE");
-  FILE *file = outputs_create(&job->outputs, path);
   Accelerator *accelerator = job_accelerator(job, &tiled_machine, true);
   const Board *board = accelerator->setup.board;
   const TiledCore core = core_of(board);
@@ -47,14 +38,10 @@ void command_compile(Job *job) {
     if (plan->layers[i].extensions) {
       fault(&job->warnings, plan->layers[i].layer->name, "extension",
             "it is the first layer that needs what VTA lacks (%s), so no VTA and no accelsim exec can run the "
-            "image; "
-            "simulate the model with accelsim run",
+            "image; simulate the model with accelsim run",
             extension_names[__builtin_ctz(plan->layers[i].extensions)]);
       break;
     }
   fwrite(image->dram, 1, (size_t)image->bytes, file);
-  const Headline headline = headline_new(&job->arena, job->text);
-  image_report_text(&headline, image);
-  job->result = image;
-  job->make_report = make_report;
+  job->json = image_report(&job->headline, image);
 }

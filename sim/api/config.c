@@ -1,8 +1,5 @@
 // The command config, which shows what follows from a board file, or compares two.
 #include "api/commands.h"
-#include "api/job.h"
-
-#include "base/text.h"
 #include "formats/board_file.h"
 #include "report/board_report.h"
 #include "report/json_values.h"
@@ -32,8 +29,7 @@ void command_config(Job *job) {
   Result *result = NEW(&job->arena, Result);
   result->board = board_file_read(&job->arena, files.items[0], &job->warnings);
   board_warn_of_micro_op(result->board, &job->warnings);
-  job->result = result;
-  job->make_report = make_report;
+  job->json = (LazyJson){make_report, result};
   if (other) {
     result->compared = true;
     result->difference =

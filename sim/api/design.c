@@ -95,23 +95,18 @@ static void conclude(Job *job, DesignReport *report, const char *folding_file) {
   report->next_step = job->status == ACCELSIM_DONE ? step : job->message;
 }
 
-// Once the job can make its report.
 static void write_reports(Job *job, const Folder *folder, const DesignReport *report) {
-  const Views views = {job, headline_new(&job->arena, job->text), .page = folder->page,
-                       .folding = folder->folding_path};
-  design_report_text(&views.headline, report);
-  views_of_run(&views, &report->run);
+  job->json = design_report(&job->headline, report);
+  views_of_run(&(Views){job, .page = folder->page, .folding = folder->folding_path}, &report->run);
   if (!folder->summary)
     return;
   const Headline summary = headline_new(&job->arena, folder->summary);
-  design_report_text(&summary, report);
+  design_report(&summary, report);
   for (int i = 0; i < job->warnings.faults.count; i++)
     headline_add(&summary, LINE_FAILED, "Fault", "%s", fault_line(&job->arena, &job->warnings.faults.items[i]));
   for (int i = 0; i < job->warnings.lines.count; i++)
     headline_add(&summary, LINE_PLAIN, "Warning", "%s", job->warnings.lines.items[i]);
 }
-
-static json_t *make_report(Arena *arena, const void *report) { return design_report_json(arena, report); }
 
 void command_design(Job *job) {
   if (!option_given(job, "board") && !option_given(job, "fpga-part"))
@@ -139,7 +134,5 @@ void command_design(Job *job) {
   design_files_write(job, files, accelerator->network, sized->configured);
   design_files_write(job, (DesignFiles){.config = folder.folding}, accelerator->network, sized->configured);
   conclude(job, report, folder.folding ? folder.folding_path : option_text(job, "out-config"));
-  job->result = report;
-  job->make_report = make_report;
   write_reports(job, &folder, report);
 }

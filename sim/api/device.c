@@ -2,14 +2,8 @@
 #include "device/device.h"
 #include "api/model.h"
 
-typedef struct {
-  Job *job;
-  accelsim_device *device;
-} Opening;
-
 static void open_device(void *context) {
-  Opening *opening = context;
-  Job *job = opening->job;
+  Job *job = context;
   job_allow_only(
       job, "a device",
       "model, config, folding, arch, fifos, weights, layout, seed, fpga-part, clock-ns, threads, isa",
@@ -18,7 +12,7 @@ static void open_device(void *context) {
     Accelerator *accelerator = job_accelerator(job, NULL, true);
     if (accelerator->model->why_no_values)
       fail("%s; give the partition's graph, which is what the device holds", accelerator->model->why_no_values);
-    opening->device = device_new(job_context(job), accelerator, job_values_options(job));
+    job->opened = device_new(job_context(job), accelerator, job_values_options(job));
     return;
   }
   const char *needless = option_first_given(
@@ -28,11 +22,10 @@ static void open_device(void *context) {
          needless);
   if (!option_choice(job, "arch", MACHINE_NAMES, 1))
     fail("a device without a model runs VTA programs, on the tiled machine; leave 'arch' out, or give a model");
-  opening->device = program_device_new(job_context(job), job_setup(job, true), job_values_options(job).isa);
+  job->opened = program_device_new(job_context(job), job_setup(job, true), job_values_options(job).isa);
 }
 
 accelsim_device *accelsim_device_open(accelsim_job *job) {
-  Opening opening = {job, NULL};
-  job_perform(job, open_device, &opening);
-  return opening.device;
+  job_perform(job, open_device, NULL);
+  return job->opened;
 }

@@ -63,28 +63,24 @@ static void run_again(void *context, RunWatcher *watcher) {
   stored_program_run(rerun->arena, rerun->program, watcher);
 }
 
-static json_t *make_report(Arena *arena, const void *report) { return program_report_json(arena, report); }
-
-static void conclude(Job *job, const Views *views, StoredProgram *program, ProgramReport *report) {
+static void conclude(Job *job, const Views *views, StoredProgram *program, const ProgramReport *report) {
+  const int64_t cycles = program->tally.cycles;
   if (program->deadlock)
-    job_conclude(job, ACCELSIM_DEADLOCK, "deadlock at cycle %" PRId64 ": %s", program->tally.cycles,
-                 program->deadlock);
+    job_conclude(job, ACCELSIM_DEADLOCK, "deadlock at cycle %" PRId64 ": %s", cycles, program->deadlock);
   else if (program->spare_tokens)
     warn(&job->warnings, "%s: %" PRId64 " of its tokens are never taken, and stay for the next program",
          report->image, program->spare_tokens);
-  program_report_text(&views->headline, report);
+  job->json = program_report(&job->headline, report);
   if (option_given(job, "list"))
     program_listing(job->text, program);
-  job->result = report;
-  job->make_report = make_report;
-  if (views->timeline || views->page)
-    views_of_timeline(views,
-                      record_timeline(&job->arena, program->tally.cycles,
-                                      1000 / program->core->board->clock_mhz,
-                                      views_close_up(views, program->tally.cycles, program->deadlock),
-                                      run_again, &(Rerun){&job->arena, program}),
-                      json_pack("[[ii] [ii] [ii] [ii]]", -1, UNIT_LOAD, UNIT_LOAD, UNIT_COMPUTE, UNIT_COMPUTE,
-                                UNIT_STORE, UNIT_STORE, -1));
+  if (!views->timeline && !views->page)
+    return;
+  const Timeline *timeline = record_timeline(&job->arena, cycles, 1000 / program->core->board->clock_mhz,
+                                             views_close_up(views, cycles, program->deadlock), run_again,
+                                             &(Rerun){&job->arena, program});
+  views_of_timeline(views, timeline,
+                    json_pack("[[ii] [ii] [ii] [ii]]", -1, UNIT_LOAD, UNIT_LOAD, UNIT_COMPUTE, UNIT_COMPUTE,
+                              UNIT_STORE, UNIT_STORE, -1));
 }
 
 void command_exec(Job *job) {
@@ -107,10 +103,9 @@ void command_exec(Job *job) {
   Checker *checker = checker_new(&job->arena, program, &data, defined_new(&job->arena, core),
                                  (int64_t)image.size, &job->warnings, &job->progress);
   checker_execute_all(checker);
-  ProgramReport *report = NEW(&job->arena, ProgramReport);
-  *report = (ProgramReport){path, clocked ? "rtlsim" : "cppsim", program, checker_finish(checker)};
+  const ProgramReport report = {path, clocked ? "rtlsim" : "cppsim", program, checker_finish(checker)};
   const uint8_t *dram = clocked ? run_clocked(job, program, image) : data.dram;
   if (after)
     fwrite(dram, 1, image.size, after);
-  conclude(job, &views, program, report);
+  conclude(job, &views, program, &report);
 }

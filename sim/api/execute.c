@@ -54,20 +54,13 @@ static void check_options(const Job *job, const accelsim_command *command) {
   }
 }
 
-typedef struct {
-  Job *job;
-  const char *name;
-} Request;
-
 static void execute(void *context) {
-  const Request *request = context;
-  Job *job = request->job;
-  if (*job->setting_error.message)
-    fail_again(&job->setting_error);
-  const int command = find_command(job, request->name);
+  Job *job = context;
+  const int command = find_command(job, job->request);
   check_options(job, &commands[command]);
   TextBuffer *text = text_buffer_new(&job->arena);
   job->text = text->stream;
+  job->headline = headline_new(&job->arena, job->text);
   job->outputs = (Outputs){.arena = arena_child(&job->arena), .keeper = &job->arena};
   input_guard_begin(job->outputs.arena);
   const char *json = option_text(job, "json");
@@ -84,5 +77,5 @@ static void execute(void *context) {
 }
 
 accelsim_status accelsim_execute(accelsim_job *job, const char *command) {
-  return job_perform(job, execute, &(Request){job, command});
+  return job_perform(job, execute, command);
 }

@@ -4,8 +4,6 @@
 #include "api/goals.h"
 #include "report/fold_report.h"
 
-static json_t *make_report(Arena *arena, const void *report) { return fold_report_json(arena, report); }
-
 void command_fold(Job *job) {
   const DesignFiles files = design_files_open(job);
   const Network *units = job_units_to_fold(job, job_model(job), false);
@@ -21,9 +19,5 @@ void command_fold(Job *job) {
   subject_end(outer);
   design_files_write(job, files, result.folded.network,
                      network_without_fifos(&job->arena, result.folded.network));
-  const FoldReport report = {job_model_name(job), result.folded};
-  const Headline headline = headline_new(&job->arena, job->text);
-  fold_report_text(&headline, &report);
-  job->result = arena_copy(&job->arena, &report, sizeof report);
-  job->make_report = make_report;
+  job->json = fold_report(&job->headline, &(FoldReport){job_model_name(job), result.folded});
 }

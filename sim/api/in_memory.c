@@ -7,60 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef struct {
-  Job *job;
-  const char *name;
-  MemoryFile file;
-  const accelsim_array *array;
-} Wish;
-
-static void add_file(void *context) {
-  Wish *wish = context;
-  Job *job = wish->job;
-  wish->file.name = arena_printf(&job->settings, "%s", wish->name);
-  APPEND(&job->settings, job->files, wish->file);
-}
-
-accelsim_status accelsim_lend_file(accelsim_job *job, const char *name, const void *data, size_t size) {
-  return job_configure(job, add_file, &(Wish){job, name, .file.bytes = {size ? data : "", size}});
-}
-
-accelsim_status accelsim_keep_file(accelsim_job *job, const char *name) {
-  return job_configure(job, add_file, &(Wish){job, name, .file.is_result = true});
-}
-
-const void *accelsim_kept_file(accelsim_job *job, const char *name, size_t *size) {
-  MemoryFiles *outer = memory_files_use(&job->files);
-  const MemoryFile *file = memory_file(name, true);
-  memory_files_use(outer);
-  *size = file ? file->bytes.size : 0;
-  return file ? file->bytes.data : NULL;
-}
-
-static void add_array(void *context) {
-  const Wish *wish = context;
-  Arena *arena = &wish->job->settings;
-  const accelsim_option *option = option_named(wish->name);
-  const bool is_input = text_equal(option->name, "input");
-  if (!is_input && !text_equal(option->name, "expect"))
-    fail("--%s takes no array; only --input and --expect do", option->name);
-  accelsim_array *array = arena_copy(arena, wish->array, sizeof *array);
-  const char *name = is_input ? "the input array" : "the expected array";
-  if (array->tensor) {
-    array->tensor = arena_printf(arena, "%s", array->tensor);
-    name = arena_printf(arena, "%s for %s", name, array->tensor);
-  }
-  if (array->rank < 0 || array->rank > MAX_RANK)
-    fail("%s: it has %d axes, and the limit is %d; reshape it", name, array->rank, MAX_RANK);
-  array->dtype = arena_printf(arena, "%s", array->dtype);
-  array->shape = arena_copy(arena, array->shape, (size_t)array->rank * sizeof *array->shape);
-  APPEND(arena, wish->job->given, (Given){option, name, array});
-}
-
-accelsim_status accelsim_set_array(accelsim_job *job, const char *option, const accelsim_array *array) {
-  return job_configure(job, add_array, &(Wish){job, option, .array = array});
-}
-
 Array array_of_caller(Arena *arena, const char *name, const accelsim_array *array) {
   const size_t outer = subject_begin("%s", name);
   ArrayLayout layout = {.element = element_type_parse(array->dtype), .shape.rank = array->rank};
@@ -71,16 +17,6 @@ Array array_of_caller(Arena *arena, const char *name, const accelsim_array *arra
   }
   subject_end(outer);
   return array_in_memory(arena, name, layout, array->data);
-}
-
-static void add_tensor_name(void *context) {
-  const Wish *wish = context;
-  Arena *arena = &wish->job->settings;
-  APPEND(arena, wish->job->tensors_to_keep, wish->name ? arena_printf(arena, "%s", wish->name) : NULL);
-}
-
-accelsim_status accelsim_keep_tensor(accelsim_job *job, const char *name) {
-  return job_configure(job, add_tensor_name, &(Wish){job, .name = name});
 }
 
 struct KeptArray {

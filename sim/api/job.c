@@ -1,33 +1,19 @@
 #include "api/job.h"
 
-#include "base/text.h"
+#include "base/tensor.h"
 #include "formats/json.h"
-#include "net/setting.h"
 #include "report/json_values.h"
 
-#include <errno.h>
-#include <inttypes.h>
 #include <stdarg.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
-#include <unistd.h>
 
 const char *accelsim_version(void) { return ACCELSIM_VERSION; }
 
-// The flag lies outside the job, which an execution overwrites while another thread may be stopping it.
-typedef struct {
-  Job job;
-  atomic_bool stopped;
-} Stoppable;
+accelsim_job *accelsim_job_new(void) { return calloc(1, sizeof(Job)); }
 
-accelsim_job *accelsim_job_new(void) {
-  Stoppable *stoppable = calloc(1, sizeof *stoppable);
-  return stoppable ? &stoppable->job : NULL;
-}
-
-void accelsim_stop(accelsim_job *job) { ((Stoppable *)job)->stopped = true; }
+void accelsim_stop(accelsim_job *job) { job->stopped = true; }
 
 static double seconds_now(void) {
   struct timespec now;
@@ -36,12 +22,11 @@ static double seconds_now(void) {
 }
 
 static bool goes_on(void *context, const char *stage, double fraction) {
-  Stoppable *stoppable = context;
-  CallerProgress *caller = &stoppable->job.caller;
-  if (stoppable->stopped || !caller->progress.report || seconds_now() < caller->latest + caller->pause)
-    return !stoppable->stopped;
-  caller->latest = seconds_now();
-  return caller->progress.report(caller->progress.context, stage, fraction);
+  Job *job = context;
+  if (job->stopped || !job->caller.report || seconds_now() < job->latest_report + job->pause)
+    return !job->stopped;
+  job->latest_report = seconds_now();
+  return job->caller.report(job->caller.context, stage, fraction);
 }
 
 void accelsim_job_free(accelsim_job *job) {
@@ -52,22 +37,13 @@ void accelsim_job_free(accelsim_job *job) {
   free(job);
 }
 
+// The arguments of a call that changes the settings.
 typedef struct {
   Job *job;
   const char *name, *value;
-} Request;
-
-static void set_option(void *context) {
-  const Request *request = context;
-  const accelsim_option *option = request->name ? option_named(request->name) : NULL;
-  const char *value = request->value ? request->value : "";
-  if (option && option->value && !*value)
-    fail("--%s needs a value: %s", option->name, option->value);
-  if (option && !option->value && *value)
-    fail("--%s takes no value", option->name);
-  Arena *arena = &request->job->settings;
-  APPEND(arena, request->job->given, (Given){option, arena_printf(arena, "%s", value), NULL});
-}
+  MemoryFile file;
+  const accelsim_array *array;
+} Wish;
 
 static accelsim_status status_of(const Error *error) {
   return error->kind == ERROR_MEMORY     ? ACCELSIM_OUT_OF_MEMORY
@@ -75,30 +51,101 @@ static accelsim_status status_of(const Error *error) {
                                          : ACCELSIM_BAD_INPUT;
 }
 
-accelsim_status job_configure(Job *job, void (*change)(void *context), void *context) {
-  const bool accepted = !*job->setting_error.message && attempt(change, context, &job->setting_error);
-  job->message = job->setting_error.message;
-  return accepted ? ACCELSIM_DONE : status_of(&job->setting_error);
+// After one change has failed, accelsim_execute() fails with its message.
+static accelsim_status configure(void (*change)(void *wish), Wish wish) {
+  Error *error = &wish.job->setting_error;
+  const bool accepted = !*error->message && attempt(change, &wish, error);
+  wish.job->message = error->message;
+  return accepted ? ACCELSIM_DONE : status_of(error);
+}
+
+static void set_option(void *context) {
+  const Wish *wish = context;
+  const accelsim_option *option = wish->name ? option_named(wish->name) : NULL;
+  const char *value = wish->value ? wish->value : "";
+  if (option && option->value && !*value)
+    fail("--%s needs a value: %s", option->name, option->value);
+  if (option && !option->value && *value)
+    fail("--%s takes no value", option->name);
+  Arena *arena = &wish->job->settings;
+  APPEND(arena, wish->job->given, (Given){option, arena_printf(arena, "%s", value), NULL});
 }
 
 accelsim_status accelsim_set(accelsim_job *job, const char *option, const char *value) {
-  return job_configure(job, set_option, &(Request){job, option, value});
+  return configure(set_option, (Wish){job, option, .value = value});
+}
+
+static void add_file(void *context) {
+  Wish *wish = context;
+  Job *job = wish->job;
+  wish->file.name = arena_printf(&job->settings, "%s", wish->name);
+  APPEND(&job->settings, job->files, wish->file);
+}
+
+accelsim_status accelsim_lend_file(accelsim_job *job, const char *name, const void *data, size_t size) {
+  return configure(add_file, (Wish){job, name, .file.bytes = {size ? data : "", size}});
+}
+
+accelsim_status accelsim_keep_file(accelsim_job *job, const char *name) {
+  return configure(add_file, (Wish){job, name, .file.is_result = true});
+}
+
+const void *accelsim_kept_file(accelsim_job *job, const char *name, size_t *size) {
+  MemoryFiles *outer = memory_files_use(&job->files);
+  const MemoryFile *file = memory_file(name, true);
+  memory_files_use(outer);
+  *size = file ? file->bytes.size : 0;
+  return file ? file->bytes.data : NULL;
+}
+
+static void add_array(void *context) {
+  const Wish *wish = context;
+  Arena *arena = &wish->job->settings;
+  const accelsim_option *option = option_named(wish->name);
+  const bool is_input = text_equal(option->name, "input");
+  if (!is_input && !text_equal(option->name, "expect"))
+    fail("--%s takes no array; only --input and --expect do", option->name);
+  accelsim_array *array = arena_copy(arena, wish->array, sizeof *array);
+  const char *name = is_input ? "the input array" : "the expected array";
+  if (array->tensor) {
+    array->tensor = arena_printf(arena, "%s", array->tensor);
+    name = arena_printf(arena, "%s for %s", name, array->tensor);
+  }
+  if (array->rank < 0 || array->rank > MAX_RANK)
+    fail("%s: it has %d axes, and the limit is %d; reshape it", name, array->rank, MAX_RANK);
+  array->dtype = arena_printf(arena, "%s", array->dtype);
+  array->shape = arena_copy(arena, array->shape, (size_t)array->rank * sizeof *array->shape);
+  APPEND(arena, wish->job->given, (Given){option, name, array});
+}
+
+accelsim_status accelsim_set_array(accelsim_job *job, const char *option, const accelsim_array *array) {
+  return configure(add_array, (Wish){job, option, .array = array});
+}
+
+static void add_tensor_name(void *context) {
+  const Wish *wish = context;
+  Arena *arena = &wish->job->settings;
+  APPEND(arena, wish->job->tensors_to_keep, wish->name ? arena_printf(arena, "%s", wish->name) : NULL);
+}
+
+accelsim_status accelsim_keep_tensor(accelsim_job *job, const char *name) {
+  return configure(add_tensor_name, (Wish){job, .name = name});
 }
 
 void accelsim_on_progress(accelsim_job *job, accelsim_progress progress, void *context) {
-  job->caller.progress = (Progress){progress, context};
+  job->caller = (Progress){progress, context};
 }
 
-void accelsim_pace_progress(accelsim_job *job, double seconds) { job->caller.pause = seconds; }
+void accelsim_pace_progress(accelsim_job *job, double seconds) { job->pause = seconds; }
 
 void accelsim_on_notice(accelsim_job *job, accelsim_notice notice, void *context) {
-  job->caller.notice = notice;
-  job->caller.notice_context = context;
+  job->notice = notice;
+  job->notice_context = context;
 }
 
 void job_notify(const Job *job, const char *line) {
-  if (job->caller.notice)
-    job->caller.notice(job->caller.notice_context, line);
+  if (job->notice)
+    job->notice(job->notice_context, line);
 }
 
 void job_conclude(Job *job, accelsim_status status, const char *format, ...) {
@@ -134,18 +181,14 @@ static json_t *faults_json(Job *job) {
 const char *job_drawn_text(Job *job) {
   const char *list = NULL;
   for (int i = 0; i < job->drawn.count; i++)
-    list = arena_printf(&job->arena, "%s%s%s", i ? list : "the",
-                        i == 0                     ? " "
-                        : i + 1 < job->drawn.count ? ", "
-                                                   : " and ",
-                        job->drawn.items[i]);
-  return list ? arena_printf(&job->arena, "%s were drawn at random, with --seed %s", list,
+    list = text_joined(&job->arena, list, i + 1 < job->drawn.count ? ", " : " and ", job->drawn.items[i]);
+  return list ? arena_printf(&job->arena, "the %s were drawn at random, with --seed %s", list,
                              option_text_or(job, "seed", "0"))
               : NULL;
 }
 
 json_t *job_report(Job *job) {
-  json_t *report = json_owned(&job->arena, job->make_report(&job->arena, job->result));
+  json_t *report = json_owned(&job->arena, job->json.make(&job->arena, job->json.result));
   if (job->drawn.count)
     json_object_set_new(report, "drawn", json_names(&job->arena, job->drawn));
   if (option_given(job, "expect"))
@@ -167,25 +210,22 @@ static void forget_kept_files(Job *job) {
       job->files.items[i].bytes = (Bytes){0};
 }
 
-accelsim_status job_perform(Job *job, void (*body)(void *context), void *context) {
+accelsim_status job_perform(Job *job, void (*body)(void *job), const void *request) {
   json_forget_failures();
   forget_kept_files(job);
   arena_release(&job->arena);
-  *job = (Job){.settings = job->settings,
-               .given = job->given,
-               .files = job->files,
-               .tensors_to_keep = job->tensors_to_keep,
-               .setting_error = job->setting_error,
-               .caller = job->caller,
-               .progress = {goes_on, job},
-               .warnings = {.arena = &job->arena}};
-  job->caller.latest = seconds_now();
+  memset(&job->arena, 0, sizeof *job - offsetof(Job, arena));
+  job->request = request;
+  job->latest_report = seconds_now();
+  job->progress = (Progress){goes_on, job};
+  job->warnings.arena = &job->arena;
+  job->error = job->setting_error;
   MemoryFiles *outer = memory_files_use(&job->files);
-  if (!attempt(body, context, &job->error)) {
+  if (*job->error.message || !attempt(body, job, &job->error)) {
     job->status = status_of(&job->error);
     job->message = job->error.message;
     job->printed = job->report = NULL;
-    job->make_report = NULL;
+    job->json.make = NULL;
     forget_kept_files(job);
   }
   memory_files_use(outer);
@@ -200,7 +240,7 @@ const char *accelsim_error(const accelsim_job *job) { return job->message ? job-
 static void render_report(void *job) { job_render_report(job); }
 
 const char *accelsim_report(accelsim_job *job) {
-  if (!job->report && job->make_report && !attempt(render_report, job, &job->error))
+  if (!job->report && job->json.make && !attempt(render_report, job, &job->error))
     job->message = job->error.message;
   return job->report;
 }
@@ -214,104 +254,4 @@ accelsim_fault accelsim_fault_at(const accelsim_job *job, int index) {
     return (accelsim_fault){0};
   const Fault *fault = &job->warnings.faults.items[index];
   return (accelsim_fault){fault->node, fault->kind, fault->cause, fault->fix};
-}
-
-// The values of its options.
-
-static bool is_option(const Given *given, const char *name) {
-  return name ? given->option && text_equal(given->option->name, name) : !given->option;
-}
-
-void job_allow_only(Job *job, const char *what, const char *names, const char *reason) {
-  if (*job->setting_error.message)
-    fail_again(&job->setting_error);
-  const char *list = arena_printf(&job->arena, " %s,", names);
-  for (int i = 0; i < job->given.count; i++) {
-    const Given *given = &job->given.items[i];
-    const char *name = given->option ? given->option->name : given->value;
-    if (!given->option || !strstr(list, arena_printf(&job->arena, " %s,", name)))
-      fail("%s takes the options%s but not '%s'; %s", what, list, name, reason);
-  }
-}
-
-const char *option_text(const Job *job, const char *name) {
-  for (int i = job->given.count - 1; i >= 0; i--)
-    if (is_option(&job->given.items[i], name))
-      return job->given.items[i].value;
-  return NULL;
-}
-
-bool option_given(const Job *job, const char *name) { return option_text(job, name); }
-
-const char *option_text_or(const Job *job, const char *name, const char *fallback) {
-  return option_given(job, name) ? option_text(job, name) : fallback;
-}
-
-const char *option_first_given(const Job *job, const char *const *names) {
-  while (*names && !option_given(job, *names))
-    names++;
-  return *names;
-}
-
-FILE *option_result_file(Job *job, const char *name) {
-  return option_given(job, name) ? outputs_create(&job->outputs, option_text(job, name)) : NULL;
-}
-
-Texts option_texts(Job *job, const char *name) {
-  Texts texts = {0};
-  for (int i = 0; i < job->given.count; i++)
-    if (is_option(&job->given.items[i], name))
-      APPEND(&job->arena, texts, job->given.items[i].value);
-  return texts;
-}
-
-int64_t option_integer(const Job *job, const char *name, int64_t low, int64_t high, int64_t fallback) {
-  const char *text = option_text(job, name);
-  if (!text)
-    return fallback;
-  char *end = NULL;
-  errno = 0;
-  const int64_t value = strtoll(text, &end, 10);
-  if (errno || *end || value < low || value > high)
-    fail("--%s is '%s'; give a whole number from %" PRId64 " to %" PRId64, name, text, low, high);
-  return value;
-}
-
-double option_number(const Job *job, const char *name, double low, double high, double fallback) {
-  const char *text = option_text(job, name);
-  if (!text)
-    return fallback;
-  json_t *number = json_loads(text, JSON_DECODE_ANY, NULL);
-  const double value = json_is_number(number) ? json_number_value(number) : low - 1;
-  json_decref(number);
-  if (value < low || value > high)
-    fail("--%s is '%s'; give a number from %g to %g", name, text, low, high);
-  return value;
-}
-
-int option_choice(const Job *job, const char *name, const char *choices, int fallback) {
-  char key[64];
-  snprintf(key, sizeof key, "--%s", name);
-  return option_given(job, name)
-             ? setting_choice(&(Setting){.key = key, .text = option_text(job, name)}, choices)
-             : fallback;
-}
-
-Named split_named(Arena *arena, const char *text) {
-  const char *equals = strchr(text, '=');
-  if (!equals || access(text, F_OK) == 0)
-    return (Named){.path = text};
-  return (Named){equals == text ? NULL : arena_printf(arena, "%.*s", (int)(equals - text), text), equals + 1,
-                 NULL};
-}
-
-NamedValues option_named_values(Job *job, const char *option) {
-  NamedValues values = {0};
-  const accelsim_option *wanted = option_named(option);
-  for (const Given *given = job->given.items; given < job->given.items + job->given.count; given++)
-    if (given->option == wanted)
-      APPEND(&job->arena, values,
-             given->array ? (Named){given->array->tensor, given->value, given->array}
-                          : split_named(&job->arena, given->value));
-  return values;
 }

@@ -1,28 +1,21 @@
 // What the commands see of a job: its options, and where their results go.
 #pragma once
 
-#include "api/options.h"
 #include "base/files.h"
 #include "base/memory_files.h"
 #include "base/progress.h"
 #include "base/text.h"
 #include "base/warnings.h"
+#include "report/headline.h"
 
 #include <accelsim.h>
-#include <jansson.h>
+#include <stdatomic.h>
 
 typedef struct {
   const accelsim_option *option; // NULL for an argument.
   const char *value;
   const accelsim_array *array; // If one is given in place of a file. The value then names it in messages.
 } Given;
-
-typedef struct {
-  Progress progress;
-  double pause, latest; // In seconds: the least between calls, and the time of the latest call or of the start.
-  accelsim_notice notice;
-  void *notice_context;
-} CallerProgress;
 
 typedef struct KeptArray KeptArray;
 
@@ -34,10 +27,17 @@ struct accelsim_job {
   MemoryFiles files;
   Texts tensors_to_keep;
   Error setting_error;
-  CallerProgress caller;
+  Progress caller;
+  double pause; // The fewest seconds between calls of that.
+  accelsim_notice notice;
+  void *notice_context;
+  atomic_bool stopped; // Any thread may set it.
 
-  // Of the latest execution:
+  // The rest is of the latest execution, and is zeroed for the next.
   Arena arena;
+  const void *request;               // What job_perform() was given for its body.
+  void *opened;                      // A device or a block.
+  double latest_report;              // The time of the caller's latest progress, or of the start.
   bool only_times;                   // The command wants no values, so a topology need not have any.
   Progress progress;                 // The caller's, and accelsim_stop().
   const struct MachineType *machine; // Once a model is lowered for one.
@@ -45,9 +45,8 @@ struct accelsim_job {
   Outputs outputs;
   LIST_OF(KeptArray *) kept;
   FILE *text;
-  // A report can be large, so a command leaves the means to make it, for when it is asked for.
-  json_t *(*make_report)(Arena *arena, const void *result);
-  const void *result;
+  Headline headline; // Of the text and the page.
+  LazyJson json;
   json_t *mismatch; // The report's, if --expect has found one.
   Texts drawn;      // What a run made up: "inputs", "weights" or "thresholds".
   accelsim_status status;
@@ -55,11 +54,9 @@ struct accelsim_job {
   Error error;
 };
 
-// Runs a change to the settings. After one has failed, accelsim_execute() fails with its message.
-accelsim_status job_configure(Job *job, void (*change)(void *context), void *context);
-
-// Forgets the latest execution, and runs body(context) as the next. If it fails, that is the job's error.
-accelsim_status job_perform(Job *job, void (*body)(void *context), void *context);
+// Forgets the latest execution, and runs body(job) as the next. If that or a setting fails, it is the job's
+// error.
+accelsim_status job_perform(Job *job, void (*body)(void *job), const void *request);
 
 // Gives the job a status other than done, unless it has one. The command goes on, and its files are written.
 PRINTF_LIKE(3) void job_conclude(Job *job, accelsim_status status, const char *format, ...);
@@ -77,8 +74,16 @@ void job_notify(const Job *job, const char *line);
 json_t *job_report(Job *job);
 void job_render_report(Job *job); // As text, in job->report.
 
+// The rest is in options.c.
+
+// Fails, offering the nearest, unless there is one of this name.
+const accelsim_option *option_named(const char *name);
+
+// Spaces or commas part the list's words.
+bool word_is_listed(const char *word, const char *list);
+
 // For what a job opens without a command. Fails at an option that is not in the list `names`.
-void job_allow_only(Job *job, const char *what, const char *names, const char *reason);
+void job_allow_only(const Job *job, const char *what, const char *names, const char *reason);
 
 // Each of these fails, naming the option, if its value is not of the form.
 const char *option_text(const Job *job, const char *name); // NULL if it is not given.

@@ -1,8 +1,11 @@
-#include "api/options.h"
+// The table of all options, which the help, the man page and the completions are made from, and their values.
+#include "api/job.h"
 
-#include "base/text.h"
+#include "net/setting.h"
 
-#include <string.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <unistd.h>
 
 #define SIMULATING "run compare "
 #define WITH_MODEL SIMULATING "pack "
@@ -113,11 +116,17 @@ static const accelsim_option options[] = {
 
 const accelsim_option *accelsim_options(void) { return options; }
 
-bool accelsim_command_takes(const char *command, const accelsim_option *option) {
-  for (const char *word = option->commands; *word; word = strchr(word, ' ') + 1)
-    if (text_starts_with(word, command) && word[strlen(command)] == ' ')
+bool word_is_listed(const char *word, const char *list) {
+  for (size_t length = 0; *list; list += length + strspn(list + length, ", ")) {
+    length = strcspn(list, ", ");
+    if (length == strlen(word) && text_starts_with(list, word))
       return true;
+  }
   return false;
+}
+
+bool accelsim_command_takes(const char *command, const accelsim_option *option) {
+  return word_is_listed(command, option->commands);
 }
 
 const accelsim_option *option_named(const char *name) {
@@ -129,4 +138,99 @@ const accelsim_option *option_named(const char *name) {
     nearest_offer(&nearest, option->name);
   fail("there is no option %s%s; the nearest is --%s, and --help lists all", *name == '-' ? "" : "--", name,
        nearest.best);
+}
+
+static bool is_option(const Given *given, const char *name) {
+  return name ? given->option && text_equal(given->option->name, name) : !given->option;
+}
+
+void job_allow_only(const Job *job, const char *what, const char *names, const char *reason) {
+  for (int i = 0; i < job->given.count; i++) {
+    const Given *given = &job->given.items[i];
+    const char *name = given->option ? given->option->name : given->value;
+    if (!given->option || !word_is_listed(name, names))
+      fail("%s takes the options %s, but not '%s'; %s", what, names, name, reason);
+  }
+}
+
+const char *option_text(const Job *job, const char *name) {
+  for (int i = job->given.count - 1; i >= 0; i--)
+    if (is_option(&job->given.items[i], name))
+      return job->given.items[i].value;
+  return NULL;
+}
+
+bool option_given(const Job *job, const char *name) { return option_text(job, name); }
+
+const char *option_text_or(const Job *job, const char *name, const char *fallback) {
+  return option_given(job, name) ? option_text(job, name) : fallback;
+}
+
+const char *option_first_given(const Job *job, const char *const *names) {
+  while (*names && !option_given(job, *names))
+    names++;
+  return *names;
+}
+
+FILE *option_result_file(Job *job, const char *name) {
+  return option_given(job, name) ? outputs_create(&job->outputs, option_text(job, name)) : NULL;
+}
+
+Texts option_texts(Job *job, const char *name) {
+  Texts texts = {0};
+  for (int i = 0; i < job->given.count; i++)
+    if (is_option(&job->given.items[i], name))
+      APPEND(&job->arena, texts, job->given.items[i].value);
+  return texts;
+}
+
+int64_t option_integer(const Job *job, const char *name, int64_t low, int64_t high, int64_t fallback) {
+  const char *text = option_text(job, name);
+  if (!text)
+    return fallback;
+  char *end = NULL;
+  errno = 0;
+  const int64_t value = strtoll(text, &end, 10);
+  if (errno || *end || value < low || value > high)
+    fail("--%s is '%s'; give a whole number from %" PRId64 " to %" PRId64, name, text, low, high);
+  return value;
+}
+
+double option_number(const Job *job, const char *name, double low, double high, double fallback) {
+  const char *text = option_text(job, name);
+  if (!text)
+    return fallback;
+  json_t *number = json_loads(text, JSON_DECODE_ANY, NULL);
+  const double value = json_is_number(number) ? json_number_value(number) : low - 1;
+  json_decref(number);
+  if (value < low || value > high)
+    fail("--%s is '%s'; give a number from %g to %g", name, text, low, high);
+  return value;
+}
+
+int option_choice(const Job *job, const char *name, const char *choices, int fallback) {
+  char key[64];
+  snprintf(key, sizeof key, "--%s", name);
+  return option_given(job, name)
+             ? setting_choice(&(Setting){.key = key, .text = option_text(job, name)}, choices)
+             : fallback;
+}
+
+Named split_named(Arena *arena, const char *text) {
+  const char *equals = strchr(text, '=');
+  if (!equals || access(text, F_OK) == 0)
+    return (Named){.path = text};
+  return (Named){equals == text ? NULL : arena_printf(arena, "%.*s", (int)(equals - text), text), equals + 1,
+                 NULL};
+}
+
+NamedValues option_named_values(Job *job, const char *option) {
+  NamedValues values = {0};
+  const accelsim_option *wanted = option_named(option);
+  for (const Given *given = job->given.items; given < job->given.items + job->given.count; given++)
+    if (given->option == wanted)
+      APPEND(&job->arena, values,
+             given->array ? (Named){given->array->tensor, given->value, given->array}
+                          : split_named(&job->arena, given->value));
+  return values;
 }

@@ -19,7 +19,6 @@ void command_pack(Job *job) {
     warn(&job->warnings, "--config has no effect on the %s layout", layout->name);
   const Network *network = job_network_to_pack(job);
   Packing *packing = job_packing(job, network, option_text(job, "node"));
-  job->result = packing;
-  job->make_report = make_report;
+  job->json = (LazyJson){make_report, packing};
   layout->pack(packing, out);
 }

@@ -144,11 +144,9 @@ static RunResult run_mode(Simulation *simulation, bool clocked, NpzWriter *hands
 static void finish(const Simulation *simulation, const RunResult *result) {
   Job *job = simulation->job;
   if (job->drawn.count)
-    headline_add(&simulation->views.headline, LINE_PLAIN, "Values", "%s", job_drawn_text(job));
+    headline_add(&job->headline, LINE_PLAIN, "Values", "%s", job_drawn_text(job));
   views_of_run(&simulation->views, result);
 }
-
-static json_t *make_run_report(Arena *arena, const void *result) { return run_report_json(arena, result); }
 
 void command_run(Job *job) {
   const bool clocked = job_is_clocked(job);
@@ -162,9 +160,7 @@ void command_run(Job *job) {
     outputs_withdraw(&job->outputs, first_value_file, value_files);
     warn(&job->warnings, "rtlsim has no values past the deadlock, so none are saved; cppsim saves them all");
   }
-  run_report_text(&simulation.views.headline, result);
-  job->result = result;
-  job->make_report = make_run_report;
+  job->json = run_report(&job->headline, result);
   finish(&simulation, result);
 }
 
@@ -201,10 +197,6 @@ static void hold_against_formula(Comparison *comparison, int64_t tolerance) {
   comparison->tolerance = max64(tolerance, design->nodes.items[0].latency);
 }
 
-static json_t *make_comparison_report(Arena *arena, const void *comparison) {
-  return comparison_json(arena, comparison);
-}
-
 void command_compare(Job *job) {
   const int64_t tolerance = option_integer(job, "tolerance", 0, INT64_MAX, DEFAULT_TOLERANCE);
   Simulation simulation = prepare(job);
@@ -220,8 +212,6 @@ void command_compare(Job *job) {
     job_conclude(job, ACCELSIM_CHECK_FAILED,
                  "one frame takes %" PRId64 " cycles, more than %" PRId64 " from the formula's %" PRId64,
                  comparison->frame_cycles, comparison->tolerance, comparison->cppsim.expected_cycles);
-  comparison_text(&simulation.views.headline, comparison);
-  job->result = comparison;
-  job->make_report = make_comparison_report;
+  job->json = comparison_report(&job->headline, comparison);
   finish(&simulation, &comparison->rtlsim);
 }

@@ -149,8 +149,7 @@ static void merge(Job *job, Texts words, SweepRows *rows, SweepReport *report) {
     fail("there is nothing to merge; name the shards' files after 'merge'");
   for (int i = 0; i < job->given.count; i++) {
     const accelsim_option *option = job->given.items[i].option;
-    if (option && !text_equal(option->name, "out") && !text_equal(option->name, "pareto") &&
-        !text_equal(option->name, "html") && !text_equal(option->name, "json"))
+    if (option && !word_is_listed(option->name, "out pareto html json"))
       fail("a merge needs only the files of rows; leave --%s out", option->name);
   }
   rows->advice = "give only the shards of one sweep";
@@ -177,8 +176,6 @@ static void report_lack_of_sound_points(Job *job, const SweepReport *report) {
         faulty->items[0]);
 }
 
-static json_t *make_report(Arena *arena, const void *report) { return sweep_report_json(arena, report); }
-
 void command_sweep(Job *job) {
   Arena *arena = &job->arena;
   SweepRows *rows = NEW(arena, SweepRows);
@@ -197,10 +194,7 @@ void command_sweep(Job *job) {
     report_lack_of_sound_points(job, report);
   if (report->file) // Rows came as they were finished. Sorted, they do not depend on threads, shards or kills.
     sweep_rows_write(rows, &job->outputs, report->file);
-  const Headline headline = headline_new(arena, job->text);
-  sweep_report_text(&headline, report);
-  job->result = report;
-  job->make_report = make_report;
+  job->json = sweep_report(&job->headline, report);
   if (page)
-    sweep_page_write(arena, page, job_report(job), &headline, report);
+    sweep_page_write(arena, page, job_report(job), &job->headline, report);
 }

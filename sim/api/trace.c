@@ -1,8 +1,5 @@
 // The command trace, which summarises or compares the streams of recordings.
 #include "api/commands.h"
-#include "api/job.h"
-
-#include "base/text.h"
 #include "report/trace_report.h"
 
 enum { CHECK_BOTH, CHECK_VALUES, CHECK_CYCLES };
@@ -32,9 +29,6 @@ static void choose_streams(Job *job, Trace *const *traces, int count) {
   }
 }
 
-static json_t *make_stats_report(Arena *arena, const void *stats) { return trace_stats_json(arena, stats); }
-static json_t *make_diff_report(Arena *arena, const void *diff) { return trace_diff_json(arena, diff); }
-
 static void run_stats(Job *job, const char *path) {
   const char *of_diff = option_first_given(job, (const char *[]){"pair", "check", "align", NULL});
   if (of_diff)
@@ -42,9 +36,7 @@ static void run_stats(Job *job, const char *path) {
   Trace *trace = open_trace(job, path);
   choose_streams(job, &trace, 1);
   const TraceStats stats = trace_stats(&job->arena, trace);
-  trace_stats_text(&job->arena, job->text, &stats);
-  job->result = arena_copy(&job->arena, &stats, sizeof stats);
-  job->make_report = make_stats_report;
+  job->json = trace_stats_report(&job->arena, job->text, &stats);
 }
 
 static StreamPairs choose_pairs(Job *job, Trace *const traces[2]) {
@@ -69,12 +61,10 @@ static void run_diff(Job *job, const char *a, const char *b) {
   if (!options.values && !options.cycles)
     fail("a handshake file holds no values; leave out --check values, or record a waveform with --trace");
   const TraceDiff *diff = trace_diff(&job->arena, traces, choose_pairs(job, traces), options, &job->warnings);
-  trace_diff_text(&job->arena, job->text, diff);
+  job->json = trace_diff_report(&job->arena, job->text, diff);
   const char *verdict = trace_diff_verdict(&job->arena, diff);
   if (verdict)
     job_conclude(job, ACCELSIM_CHECK_FAILED, "the traces differ: %s", verdict);
-  job->result = diff;
-  job->make_report = make_diff_report;
 }
 
 void command_trace(Job *job) {

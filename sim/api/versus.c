@@ -8,9 +8,8 @@
 
 typedef struct {
   RunContext context;
-  Accelerator *accelerator;
-  RunResult *result;
-  bool fold;
+  Accelerator accelerator;
+  RunResult result;
 } Entry;
 
 // Units that take turns on the bus seldom repeat themselves, so each of their bursts has to be stepped.
@@ -33,32 +32,31 @@ static void refuse_endless_streaming(Arena *arena, const Accelerator *accelerato
 
 // The fewest frames that fill the machine.
 static void measure(void *context) {
-  const Entry *entry = context;
-  Accelerator *accelerator = entry->accelerator;
+  Entry *entry = context;
+  Accelerator *accelerator = &entry->accelerator;
   const int64_t frames = accelerator->machine->has_streams ? 1 : accelerator->setup.board->batch;
-  accelerator_on_equal_terms(&entry->context, accelerator, entry->fold);
+  accelerator_on_equal_terms(&entry->context, accelerator,
+                             !is_folded_by_user(accelerator->model, accelerator->elaboration.folding));
   accelerator->machine->lower(&entry->context, accelerator);
   if (accelerator->machine->has_streams)
     refuse_endless_streaming(entry->context.arena, accelerator);
-  *entry->result = accelerator_measure(&entry->context, accelerator, frames, true);
+  entry->result = accelerator_measure(&entry->context, accelerator, frames, true);
 }
 
 static Rival enter(Job *job, Accelerator accelerator) {
   Arena *arena = &job->arena;
-  Entry entry = {job_context(job), arena_copy(arena, &accelerator, sizeof accelerator), NEW(arena, RunResult),
-                 !is_folded_by_user(accelerator.model, accelerator.elaboration.folding)};
+  Entry *entry = NEW(arena, Entry);
+  *entry = (Entry){job_context(job), .accelerator = accelerator};
   const Warnings before = job->warnings;
   Error error;
-  if (!attempt_legal(measure, &entry, &error)) {
+  if (!attempt_legal(measure, entry, &error)) {
     job->warnings = before;
     return (Rival){.refusal = arena_printf(arena, "%s", error.message)};
   }
-  if (entry.result->deadlocked)
-    job_conclude(job, ACCELSIM_DEADLOCK, "%s", deadlock_message(arena, entry.result->summary, INT32_MAX));
-  return (Rival){.result = entry.result};
+  if (entry->result.deadlocked)
+    job_conclude(job, ACCELSIM_DEADLOCK, "%s", deadlock_message(arena, entry->result.summary, INT32_MAX));
+  return (Rival){.result = &entry->result};
 }
-
-static json_t *make_report(Arena *arena, const void *report) { return versus_report_json(arena, report); }
 
 void command_versus(Job *job) {
   Accelerator accelerator = {.model = job_model(job)};
@@ -66,17 +64,13 @@ void command_versus(Job *job) {
   accelerator.elaboration = job_elaboration(job);
   if (accelerator.elaboration.folding) // A mistake in it is the user's, and no refusal by the machine.
     job_as_dataflow(job, accelerator.model, false);
-  VersusReport *report = NEW(&job->arena, VersusReport);
-  *report = (VersusReport){job_model_name(job), .board = tiled_board(&job->arena, accelerator.setup)};
+  VersusReport report = {job_model_name(job), .board = tiled_board(&job->arena, accelerator.setup)};
   for (int i = 0; i < MACHINES; i++) {
     accelerator.machine = machines[i];
-    report->rivals[i] = enter(job, accelerator);
+    report.rivals[i] = enter(job, accelerator);
   }
-  if (!report->rivals[0].result && !report->rivals[1].result)
-    fail_unsupported("%s: neither machine can run it. %s: %s. %s: %s", report->model, machines[0]->name,
-                     report->rivals[0].refusal, machines[1]->name, report->rivals[1].refusal);
-  const Headline headline = headline_new(&job->arena, job->text);
-  versus_report_text(&headline, report);
-  job->result = report;
-  job->make_report = make_report;
+  if (!report.rivals[0].result && !report.rivals[1].result)
+    fail_unsupported("%s: neither machine can run it. %s: %s. %s: %s", report.model, machines[0]->name,
+                     report.rivals[0].refusal, machines[1]->name, report.rivals[1].refusal);
+  job->json = versus_report(&job->headline, &report);
 }

@@ -8,11 +8,9 @@
 #include "report/timeline_trace.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 Views views_open(Job *job) {
-  Views views = {job, headline_new(&job->arena, job->text), .timeline = option_result_file(job, "timeline"),
-                 .page = option_result_file(job, "html")};
+  Views views = {job, .timeline = option_result_file(job, "timeline"), .page = option_result_file(job, "html")};
   tracing_cycles(job, &views.window.first, &views.window.last);
   const char *folder = option_text(job, "finn-reports");
   if (folder)
@@ -40,14 +38,14 @@ const CloseUp *views_close_up(const Views *views, int64_t cycles, bool deadlocke
 static const char *command_of_run(const Views *views) {
   Job *job = views->job;
   static const char left_out[] =
-      " output dump handshakes timeline html finn-reports json out-dram list mode tolerance ";
+      "output dump handshakes timeline html finn-reports json out-dram list mode tolerance";
   Arena *arena = &job->arena;
   const char *verb = option_given(job, "dram") ? "exec" : "run",
              *command = arena_printf(arena, "accelsim %s", verb);
   for (const Given *given = job->given.items; given < job->given.items + job->given.count; given++) {
     const char *name = given->option->name;
     if (!accelsim_command_takes(verb, given->option) || text_starts_with(name, "trace") ||
-        strstr(left_out, arena_printf(arena, " %s ", name)))
+        word_is_listed(name, left_out))
       continue;
     if (given->array || memory_file(given->value, false))
       return NULL;
@@ -65,7 +63,7 @@ void views_of_timeline(const Views *views, const Timeline *timeline, json_t *edg
   json_owned(arena, edges);
   if (views->page)
     run_page_write(arena, views->page,
-                   (RunPage){job_report(job), edges, &views->headline, timeline,
+                   (RunPage){job_report(job), edges, &job->headline, timeline,
                              job->status == ACCELSIM_CHECK_FAILED ? job->message : NULL,
                              command_of_run(views)});
   if (!views->timeline)

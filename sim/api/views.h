@@ -3,11 +3,9 @@
 
 #include "api/model.h"
 #include "report/finn_reports.h"
-#include "report/headline.h"
 
 typedef struct {
   Job *job;
-  Headline headline;                          // Of the text and the page.
   FILE *finn[FINN_REPORTS], *timeline, *page; // NULL unless asked for.
   CloseUp window;                             // The cycles of --trace-cycles.
   const char *folding; // The file that holds the design, if the job has made it. Otherwise NULL.

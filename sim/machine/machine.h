@@ -8,6 +8,7 @@
 #include "dataflow/elaborate.h"
 #include "dataflow/summary.h"
 #include "machine/energy.h"
+#include "net/operation.h"
 #include "rtlsim/tracer.h"
 #include "tiled/plan.h"
 #include "units/timeline.h"
@@ -134,3 +135,6 @@ int stream_lanes(Arena *arena, const MachineType *machine, const Network *networ
 // The board of a setup as the tiled machine has it: with its own defaults for the memory, and the setup's
 // clock.
 const Board *tiled_board(Arena *arena, Setup setup);
+
+// How the tiled machine's host computes a frame of a layer.
+void host_frame(Arena *scratch, Call *call);

@@ -44,7 +44,7 @@ static RunResult time_plan(const RunContext *context, const Accelerator *acceler
   return result_of(context, accelerator, "cppsim", accelerator->plan);
 }
 
-static void host_frame(Arena *scratch, Call *call) {
+void host_frame(Arena *scratch, Call *call) {
   const LayerKernel kernel = layer_kernel(scratch, call->layer, ISA_PLAIN);
   call->scratch = arena_alloc(scratch, 1, kernel.scratch_bytes);
   kernel.run(&kernel, call, 1);

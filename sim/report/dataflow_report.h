@@ -4,9 +4,6 @@
 #include "machine/comparison.h"
 #include "report/headline.h"
 
-#include <jansson.h>
-#include <stdio.h>
-
 json_t *dataflow_details_json(Arena *arena, const RunResult *result); // A new reference.
 void dataflow_report_text(const Headline *headline, const RunResult *result);
 void dataflow_comparison_text(const Headline *headline, const Comparison *comparison);

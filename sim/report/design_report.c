@@ -5,7 +5,8 @@
 #include "report/resource_values.h"
 #include "report/text_values.h"
 
-json_t *design_report_json(Arena *arena, const DesignReport *report) {
+static json_t *report_json(Arena *arena, const void *result) {
+  const DesignReport *report = result;
   const ModelCheck *values = &report->values;
   const double target = report->goal.frames_per_second;
   const JsonMember members[] = {
@@ -22,22 +23,24 @@ json_t *design_report_json(Arena *arena, const DesignReport *report) {
   return json;
 }
 
-static const char *values_text(Arena *arena, const DesignReport *report) {
+static void add_values(const Headline *headline, const DesignReport *report) {
   const ModelCheck *values = &report->values;
   if (report->why_unchecked)
-    return arena_printf(arena, "not checked: %s", report->why_unchecked);
-  if (values->mismatch)
-    return arena_printf(arena, "DIFFER from the model's: %s", values->mismatch);
-  return arena_printf(
-      arena, "are the model's in %s frame%s%s", figure_count(values->frames).text, plural(values->frames),
-      values->ties ? arena_printf(arena, ", but for %s of %s, which lie at a rounding tie",
-                                  figure_count(values->ties).text, figure_count(values->compared).text)
-                   : "");
+    headline_add(headline, LINE_PLAIN, "Values", "not checked: %s", report->why_unchecked);
+  else if (values->mismatch)
+    headline_add(headline, LINE_FAILED, "Values", "DIFFER from the model's: %s", values->mismatch);
+  else
+    headline_add(headline, LINE_PASSED, "Values", "are the model's in %s frame%s%s",
+                 figure_count(values->frames).text, plural(values->frames),
+                 values->ties
+                     ? arena_printf(headline->arena, ", but for %s of %s, which lie at a rounding tie",
+                                    figure_count(values->ties).text, figure_count(values->compared).text)
+                     : "");
 }
 
-void design_report_text(const Headline *headline, const DesignReport *report) {
+LazyJson design_report(const Headline *headline, const DesignReport *report) {
   const double target = report->goal.frames_per_second;
-  run_report_text(headline, &report->run);
+  run_report(headline, &report->run);
   fputc('\n', headline->stream);
   if (target > 0)
     headline_add(headline, LINE_PLAIN, "Goal", "the cheapest design for %s frames/s",
@@ -47,14 +50,11 @@ void design_report_text(const Headline *headline, const DesignReport *report) {
                  report->found.gave_up ? ", of those tried; a higher --effort tries more" : "");
   headline_add(headline, LINE_PLAIN, "FIFOs", "sized, with %s bits in all",
                figure_count(report->found.sizing->point.fifo_bits).text);
-  headline_add(headline,
-               report->why_unchecked     ? LINE_PLAIN
-               : report->values.mismatch ? LINE_FAILED
-                                         : LINE_PASSED,
-               "Values", "%s", values_text(headline->arena, report));
+  add_values(headline, report);
   if (report->drawn)
     headline_add(headline, LINE_PLAIN, "", "%s", report->drawn);
   headline_add(headline, LINE_PLAIN, "Next", "%s", report->next_step);
+  return (LazyJson){report_json, report};
 }
 
 const char *design_shortfall(Arena *arena, const DesignReport *report) {

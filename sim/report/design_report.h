@@ -15,8 +15,7 @@ typedef struct {
   const char *next_step;
 } DesignReport;
 
-json_t *design_report_json(Arena *arena, const DesignReport *report); // A new reference.
-void design_report_text(const Headline *headline, const DesignReport *report);
+LazyJson design_report(const Headline *headline, const DesignReport *report);
 
 // Why the design is too large or too slow, and what to do about it. NULL if it is neither.
 const char *design_shortfall(Arena *arena, const DesignReport *report);

@@ -33,7 +33,8 @@ static json_t *node_json(Arena *arena, const Folded *folded, int index) {
   return json_members(members, COUNT_OF(members));
 }
 
-json_t *fold_report_json(Arena *arena, const FoldReport *report) {
+static json_t *report_json(Arena *arena, const void *result) {
+  const FoldReport *report = result;
   const Folded *folded = &report->folded;
   const FoldingGoal *goal = &folded->goal;
   json_t *nodes = json_array(), *budget = json_object();
@@ -100,9 +101,8 @@ static void print_nodes(Arena *arena, FILE *stream, const Folded *folded) {
   }
 }
 
-void fold_report_text(const Headline *headline, const FoldReport *report) {
+LazyJson fold_report(const Headline *headline, const FoldReport *report) {
   Arena *arena = headline->arena;
-  FILE *stream = headline->stream;
   const Folded *folded = &report->folded;
   const FoldingGoal *goal = &folded->goal;
   headline_add(headline, LINE_PLAIN, "Model", "%s, on %s at %s MHz", report->model, goal->target.fpga_part,
@@ -117,7 +117,8 @@ void fold_report_text(const Headline *headline, const FoldReport *report) {
                figure_number(folded_frame_rate(folded)).text, figure_number(folded_interval(folded)).text);
   headline_add(headline, LINE_PLAIN, "Limited by", "%s", slowest_name(folded));
   add_resources(headline, folded->network, &goal->target);
-  print_nodes(arena, stream, folded);
+  print_nodes(arena, headline->stream, folded);
+  return (LazyJson){report_json, arena_copy(arena, report, sizeof *report)};
 }
 
 // Rounded down, so that it can be asked for.

@@ -23,3 +23,10 @@ Headline headline_new(Arena *arena, FILE *stream);
 // The text is made printable. An empty label continues the line before.
 PRINTF_LIKE(4)
 void headline_add(const Headline *headline, LineKind kind, const char *label, const char *format, ...);
+
+// What a command's report returns once it has written the text. JSON can be large, so it is made only when it
+// is asked for, from a result that must last until then.
+typedef struct {
+  json_t *(*make)(Arena *arena, const void *result); // A new reference.
+  const void *result;
+} LazyJson;

@@ -1,6 +1,6 @@
 #include "report/image_report.h"
 
-#include "base/text.h"
+#include "formats/json.h"
 #include "report/json_values.h"
 #include "report/text_values.h"
 #include "report/tiled_report.h"
@@ -39,24 +39,26 @@ static json_t *uses_json(Arena *arena, const ImageUses *uses) {
   for (const ImageUse *use = uses->items; use < uses->items + uses->count; use++) {
     const Shape shape = image_shape_of(*use);
     json_array_append_new(
-        list, json_pack("{so ss sI s[IIII] si sI}", "tensor", json_name(arena, use->image->view.tensor->name),
+        list, json_pack("{so ss sI so si sI}", "tensor", json_name(arena, use->image->view.tensor->name),
                         "holds", arrangement(use->image), "address", buffer_address(use->image->buffer),
-                        "shape", shape.dims[0], shape.dims[1], shape.dims[2], shape.dims[3], "channels",
-                        use->image->channels, "lane_bits", lane_bits(*use)));
+                        "shape", json_integers(shape.dims, shape.rank), "channels", use->image->channels,
+                        "lane_bits", lane_bits(*use)));
   }
   return list;
 }
 
-json_t *image_report_json(Arena *arena, const MemoryImage *image) {
+static json_t *program_json(Arena *arena, const JoinedProgram *program) {
+  return json_pack("{sI sI sb so so so so}", "address", program->address, "count", program->count, "plain",
+                   program->plain, "first_layer", json_name(arena, program->first_layer), "last_layer",
+                   json_name(arena, program->last_layer), "inputs", uses_json(arena, &program->inputs),
+                   "results", uses_json(arena, &program->results));
+}
+
+static json_t *report_json(Arena *arena, const void *result) {
+  const MemoryImage *image = result;
   json_t *programs = json_array();
-  for (const JoinedProgram *program = image->programs.items;
-       program < image->programs.items + image->programs.count; program++)
-    json_array_append_new(programs, json_pack("{sI sI sb so so so so}", "address", program->address, "count",
-                                              program->count, "plain", program->plain, "first_layer",
-                                              json_name(arena, program->first_layer), "last_layer",
-                                              json_name(arena, program->last_layer), "inputs",
-                                              uses_json(arena, &program->inputs), "results",
-                                              uses_json(arena, &program->results)));
+  for (int i = 0; i < image->programs.count; i++)
+    json_array_append_new(programs, program_json(arena, &image->programs.items[i]));
   return json_pack("{sI so so so}", "bytes", image->bytes, "extensions",
                    extensions_json(plan_extensions(image->plan)), "board",
                    tiled_board_json(arena, image->plan->board), "programs", programs);
@@ -69,7 +71,7 @@ static void print_uses(Arena *arena, FILE *stream, const char *verb, const Image
             buffer_address(use->image->buffer), shape_text(image_shape_of(*use)).text, lane_bits(*use));
 }
 
-void image_report_text(const Headline *headline, const MemoryImage *image) {
+LazyJson image_report(const Headline *headline, const MemoryImage *image) {
   Arena *arena = headline->arena;
   FILE *stream = headline->stream;
   add_tiled_board(headline, image->plan->board);
@@ -84,4 +86,5 @@ void image_report_text(const Headline *headline, const MemoryImage *image) {
     print_uses(arena, stream, "reads", &program->inputs);
     print_uses(arena, stream, "leaves", &program->results);
   }
+  return (LazyJson){report_json, image};
 }

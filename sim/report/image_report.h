@@ -4,10 +4,4 @@
 #include "report/headline.h"
 #include "tiled/memory_image.h"
 
-#include <jansson.h>
-#include <stdio.h>
-
-// A new reference.
-json_t *image_report_json(Arena *arena, const MemoryImage *image);
-
-void image_report_text(const Headline *headline, const MemoryImage *image);
+LazyJson image_report(const Headline *headline, const MemoryImage *image);

@@ -75,7 +75,8 @@ static json_t *modules_json(const ProgramReport *report, const Totals *totals) {
   return nodes;
 }
 
-json_t *program_report_json(Arena *arena, const ProgramReport *report) {
+static json_t *report_json(Arena *arena, const void *result) {
+  const ProgramReport *report = result;
   const StoredProgram *program = report->program;
   const Tally *tally = &program->tally;
   const Totals totals = totals_of(program);
@@ -101,13 +102,13 @@ json_t *program_report_json(Arena *arena, const ProgramReport *report) {
   return json_members(members, COUNT_OF(members));
 }
 
-void program_report_text(const Headline *headline, const ProgramReport *report) {
+LazyJson program_report(const Headline *headline, const ProgramReport *report) {
   FILE *stream = headline->stream;
   const StoredProgram *program = report->program;
   const Tally *tally = &program->tally;
   const Totals totals = totals_of(program);
   const double cycles = (double)tally->cycles, mhz = program->core->board->clock_mhz;
-  headline_add(headline, LINE_PLAIN, "Program", "%s: %s instruction%s at byte %" PRId64 "", report->image,
+  headline_add(headline, LINE_PLAIN, "Program", "%s: %s instruction%s at byte %" PRId64, report->image,
                figure_count(program->count).text, plural(program->count), program->address);
   add_tiled_board(headline, program->core->board);
   headline_add(headline, LINE_KEY, "Cycles", "%s in %s%s: %s ms at %s MHz", figure_count(tally->cycles).text,
@@ -121,6 +122,7 @@ void program_report_text(const Headline *headline, const ProgramReport *report) 
     fprintf(stream, "%-8s %13s %8s %8s\n", unit_name(unit), figure_count(totals.instructions[unit]).text,
             figure_share((double)totals.busy[unit] / cycles).text,
             figure_share((double)totals.blocked[unit] / cycles).text);
+  return (LazyJson){report_json, arena_copy(headline->arena, report, sizeof *report)};
 }
 
 static Figure cycle_text(int64_t cycle) { return cycle == NEVER ? (Figure){"-"} : figure_count(cycle); }

@@ -4,9 +4,6 @@
 #include "report/headline.h"
 #include "units/fit.h"
 
-#include <jansson.h>
-#include <stdio.h>
-
 json_t *resources_json(Resources resources);                   // A new reference.
 const char *resources_text(Arena *arena, Resources resources); // 1,234 LUT, 5 BRAM18, 0 URAM, 2 DSP
 

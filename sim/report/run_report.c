@@ -32,18 +32,17 @@ json_t *run_figures_json(Arena *arena, const RunResult *result) {
   return json_members(members, COUNT_OF(members));
 }
 
-static json_t *energy_json(Energy energy) {
-  return json_pack("{sf sf sf}", "products", energy.products, "sram", energy.sram, "dram", energy.dram);
-}
-
 static void add_energy(json_t *report, const EnergyEstimate *energy) {
-  json_object_set_new(report, "energy_uj_by_part", energy_json(energy->all));
+  json_object_set_new(report, "energy_uj_by_part",
+                      json_pack("{sf sf sf}", "products", energy->all.products, "sram", energy->all.sram,
+                                "dram", energy->all.dram));
   for (int i = 0; i < energy->nodes.count; i++)
     json_object_set_new(json_array_get(json_object_get(report, "nodes"), (size_t)i), "energy_uj",
                         json_real(energy_total(energy->nodes.items[i])));
 }
 
-json_t *run_report_json(Arena *arena, const RunResult *result) {
+json_t *run_report_json(Arena *arena, const void *run) {
+  const RunResult *result = run;
   json_t *report = run_figures_json(arena, result), *ends = json_array();
   json_object_update_new(report, (result->plan ? tiled_details_json : dataflow_details_json)(arena, result));
   add_energy(report, &result->energy);
@@ -54,7 +53,8 @@ json_t *run_report_json(Arena *arena, const RunResult *result) {
   return report;
 }
 
-json_t *comparison_json(Arena *arena, const Comparison *comparison) {
+static json_t *comparison_json(Arena *arena, const void *result) {
+  const Comparison *comparison = result;
   return json_pack(
       "{sI so sb so so so so}", "expected_cycles", comparison->cppsim.expected_cycles, "outputs_equal",
       comparison->cppsim.deadlocked ? json_null() : json_boolean(!comparison->value_difference), "cycles_equal",
@@ -64,12 +64,14 @@ json_t *comparison_json(Arena *arena, const Comparison *comparison) {
       run_report_json(arena, &comparison->cppsim), "rtlsim", run_report_json(arena, &comparison->rtlsim));
 }
 
-void run_report_text(const Headline *headline, const RunResult *result) {
+LazyJson run_report(const Headline *headline, const RunResult *result) {
   (result->plan ? tiled_report_text : dataflow_report_text)(headline, result);
+  return (LazyJson){run_report_json, result};
 }
 
-void comparison_text(const Headline *headline, const Comparison *comparison) {
+LazyJson comparison_report(const Headline *headline, const Comparison *comparison) {
   (comparison->cppsim.plan ? tiled_comparison_text : dataflow_comparison_text)(headline, comparison);
+  return (LazyJson){comparison_json, comparison};
 }
 
 void add_agreement(const Headline *headline, const Comparison *comparison) {

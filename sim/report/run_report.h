@@ -5,16 +5,12 @@
 #include "machine/comparison.h"
 #include "report/headline.h"
 
-#include <jansson.h>
-#include <stdio.h>
-
 // New references. The first has only the figures that both machines have.
 json_t *run_figures_json(Arena *arena, const RunResult *result);
-json_t *run_report_json(Arena *arena, const RunResult *result);
-json_t *comparison_json(Arena *arena, const Comparison *comparison);
+json_t *run_report_json(Arena *arena, const void *run); // Of a RunResult.
 
-void run_report_text(const Headline *headline, const RunResult *result);
-void comparison_text(const Headline *headline, const Comparison *comparison);
+LazyJson run_report(const Headline *headline, const RunResult *result);
+LazyJson comparison_report(const Headline *headline, const Comparison *comparison);
 
 // For the machines' own parts: whether the modes agree in values and in cycles.
 void add_agreement(const Headline *headline, const Comparison *comparison);

@@ -51,16 +51,16 @@ static json_t *point_json(SizingPoint point) {
                    (json_int_t)point.fifo_bits);
 }
 
-json_t *sizing_report_json(Arena *arena, const SizingReport *report) {
+static json_t *report_json(Arena *arena, const void *result) {
+  const SizingReport *report = result;
   const Sizing *sizing = report->sizing;
   const Design *design = sizing->sized.design;
-  json_t *fifos = json_array(), *trade_off = json_array();
+  json_t *fifos = json_array(), *trade_off = json_array(), *unsafe = json_array();
   for (const Node *node = design->nodes.items; node < design->nodes.items + design->layer_nodes; node++)
     if (node_fifo_bits(design, node))
       json_array_append_new(fifos, fifo_json(arena, design, node));
   for (int i = 0; i < sizing->trade_off.count; i++)
     json_array_append_new(trade_off, point_json(sizing->trade_off.items[i]));
-  json_t *unsafe = json_array();
   for (int i = 0; i < sizing->unsafe_stalls.count; i++)
     json_array_append_new(unsafe,
                           json_pack("{ss ss}", "source_valid", sizing->unsafe_stalls.items[i].source_valid,
@@ -108,7 +108,7 @@ static void print_fifos(Arena *arena, FILE *stream, const Design *design) {
   }
 }
 
-void sizing_report_text(const Headline *headline, const SizingReport *report) {
+LazyJson sizing_report(const Headline *headline, const SizingReport *report) {
   Arena *arena = headline->arena;
   FILE *stream = headline->stream;
   const Sizing *sizing = report->sizing;
@@ -153,4 +153,5 @@ void sizing_report_text(const Headline *headline, const SizingReport *report) {
   for (int i = 0; i < sizing->trade_off.count; i++)
     fprintf(stream, "%12s %11s\n", figure_number(sizing->trade_off.items[i].interval).text,
             figure_count(sizing->trade_off.items[i].fifo_bits).text);
+  return (LazyJson){report_json, arena_copy(arena, report, sizeof *report)};
 }

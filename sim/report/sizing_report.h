@@ -4,13 +4,9 @@
 #include "report/headline.h"
 #include "sizing/fifo_sizing.h"
 
-#include <jansson.h>
-#include <stdio.h>
-
 typedef struct {
   const char *model;
   const Sizing *sizing;
 } SizingReport;
 
-json_t *sizing_report_json(Arena *arena, const SizingReport *report);
-void sizing_report_text(const Headline *headline, const SizingReport *report);
+LazyJson sizing_report(const Headline *headline, const SizingReport *report);

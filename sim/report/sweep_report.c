@@ -27,7 +27,8 @@ static json_t *axes_of(const SweepRows *rows) {
   return axes;
 }
 
-json_t *sweep_report_json(Arena *arena, const SweepReport *report) {
+static json_t *report_json(Arena *arena, const void *result) {
+  const SweepReport *report = result;
   const SweepRows *rows = report->rows;
   const JsonMember members[] = {{"sweep", json_name(arena, rows->id)},
                                 {"file", json_name(arena, report->file)},
@@ -99,7 +100,7 @@ static void add_first(const Headline *headline, const SweepRows *rows, Points po
                  points.items[0], cell_text(arena, sweep_row(arena, rows, points.items[0]), column));
 }
 
-void sweep_report_text(const Headline *headline, const SweepReport *report) {
+LazyJson sweep_report(const Headline *headline, const SweepReport *report) {
   Arena *arena = headline->arena;
   FILE *stream = headline->stream;
   const SweepRows *rows = report->rows;
@@ -121,4 +122,5 @@ void sweep_report_text(const Headline *headline, const SweepReport *report) {
   add_first(headline, rows, report->with_status[POINT_DEADLOCK], "Deadlock", "reason");
   if (report->front.count)
     print_front(arena, stream, report);
+  return (LazyJson){report_json, report};
 }

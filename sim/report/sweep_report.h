@@ -21,8 +21,7 @@ static inline bool sweep_maximises(const char *column) {
   return text_equal(column, "frames_per_second") || text_equal(column, "pe_utilisation");
 }
 
-// New references. The second gives at most so many of the points' rows, evenly spread.
-json_t *sweep_report_json(Arena *arena, const SweepReport *report);
+// A new reference to at most so many of the points' rows, evenly spread.
 json_t *sweep_sample_json(Arena *arena, const SweepRows *rows, Points points, int most);
 
-void sweep_report_text(const Headline *headline, const SweepReport *report);
+LazyJson sweep_report(const Headline *headline, const SweepReport *report);

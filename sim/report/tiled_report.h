@@ -5,9 +5,6 @@
 #include "report/headline.h"
 #include "units/axi.h"
 
-#include <jansson.h>
-#include <stdio.h>
-
 // In bytes a cycle.
 static inline double tiled_read_bandwidth(const Board *board) {
   return fmin(axi_port_bandwidth(&board->bus), (double)board->bus.bytes / board->read_interval);

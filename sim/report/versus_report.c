@@ -15,7 +15,8 @@ static int64_t folding_budget(const VersusReport *report) {
   return budget;
 }
 
-json_t *versus_report_json(Arena *arena, const VersusReport *report) {
+static json_t *report_json(Arena *arena, const void *result) {
+  const VersusReport *report = result;
   const int64_t budget = folding_budget(report);
   json_t *refusals = json_object();
   json_t *object = json_pack("{so so so}", "model", json_name(arena, report->model), "folded_to_multipliers",
@@ -61,7 +62,7 @@ static void print_table(FILE *stream, const VersusReport *report) {
   fputs("\n\n", stream);
 }
 
-void versus_report_text(const Headline *headline, const VersusReport *report) {
+LazyJson versus_report(const Headline *headline, const VersusReport *report) {
   Arena *arena = headline->arena;
   FILE *stream = headline->stream;
   headline_add(headline, LINE_PLAIN, "Model", "%s, on both machines at %s MHz", report->model,
@@ -86,4 +87,5 @@ void versus_report_text(const Headline *headline, const VersusReport *report) {
               machines[i]->has_streams ? "is the steady state's, without the host's layers"
                                        : "includes the host's launches and layers");
   }
+  return (LazyJson){report_json, arena_copy(arena, report, sizeof *report)};
 }

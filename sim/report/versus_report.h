@@ -4,9 +4,6 @@
 #include "machine/machine.h"
 #include "report/headline.h"
 
-#include <jansson.h>
-#include <stdio.h>
-
 typedef struct {
   const RunResult *result; // NULL if the machine cannot run the model,
   const char *refusal;     // and then the layer and the reason.
@@ -18,5 +15,4 @@ typedef struct {
   Rival rivals[MACHINES];
 } VersusReport;
 
-json_t *versus_report_json(Arena *arena, const VersusReport *report); // A new reference.
-void versus_report_text(const Headline *headline, const VersusReport *report);
+LazyJson versus_report(const Headline *headline, const VersusReport *report);

@@ -5,9 +5,6 @@
 #include "report/headline.h"
 #include "units/timeline.h"
 
-#include <jansson.h>
-#include <stdio.h>
-
 // What feeds what, as pairs of indices into the report's nodes; -1 stands for an end. New references.
 json_t *design_edges(const Design *design);
 json_t *network_edges(const Network *network);
