@@ -7,14 +7,14 @@
 #include <inttypes.h>
 
 static HostValues first_batch(Job *job, const Network *network, const Board *board) {
-  int64_t frames = 0;
-  const Traffic traffic = job_feeds(job, network, &frames);
-  if (frames > board->batch)
+  const Flow flow = flow_open(job, network);
+  if (flow.frames > board->batch)
     warn(&job->warnings, "the image holds one batch, which is the first %" PRId64 " of the %" PRId64 " frames",
-         board->batch, frames);
-  HostValues host = host_values_new(&job->arena, network, min64(frames, board->batch), host_frame);
+         board->batch, flow.frames);
+  HostValues host = host_values_new(&job->arena, network, min64(flow.frames, board->batch), host_frame);
   host_values_begin(&host, host.most_frames);
-  for (const Feed *feed = traffic.feeds.items; feed < traffic.feeds.items + traffic.feeds.count; feed++)
+  for (const Feed *feed = flow.traffic.feeds.items; feed < flow.traffic.feeds.items + flow.traffic.feeds.count;
+       feed++)
     feed->source->read(feed->source, host.frames, host_values_set(&host, feed->tensor));
   return host;
 }

@@ -52,12 +52,12 @@ static void check_values(Job *job, const Network *design, DesignReport *report) 
     model = job_as_dataflow(job, model, false);
   network_require_computable(model);
   ValuesOptions options = job_values_options(job);
-  const Traffic feeds = job_feeds(job, design, &options.frames);
-  if (!option_given(job, "input") && !option_given(job, "frames"))
-    options.frames = frames_to_draw(design);
+  const Flow flow = flow_open(job, design);
+  options.frames =
+      option_given(job, "input") || option_given(job, "frames") ? flow.frames : frames_to_draw(design);
   job_note_drawn(job, design);
   report->drawn = job_drawn_text(job);
-  report->values = model_check(&job->arena, design, model, feeds, options);
+  report->values = model_check(&job->arena, design, model, flow.traffic, options);
   const RunContext context = job_context(job);
   warn_of_wraps(&context, report->values.wrapped);
 }

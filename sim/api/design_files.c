@@ -7,16 +7,12 @@
 #include "finn/model_writer.h"
 #include "units/settings.h"
 
-static bool is_onnx(const char *model) {
-  return text_ends_with(model, ".onnx") || text_ends_with(model, ".onnx.gz");
-}
-
 DesignFiles design_files_open(Job *job) {
   const char *model = option_text(job, "out-model"), *config = option_text(job, "out-config"),
              *given = job_model_name(job);
   if (model && !text_ends_with(model, ".onnx"))
     fail("%s: the name of --out-model ends in .onnx", model);
-  if (model && !is_onnx(given))
+  if (model && !text_ends_with(given, ".onnx") && !text_ends_with(given, ".onnx.gz"))
     fail("--out-model changes a FINN graph, and %s is none; use --out-config, and give that file as --folding",
          given);
   if (model && option_given(job, "cut"))
@@ -79,12 +75,12 @@ static void warn_of_renaming(Job *job, const Network *as_built) {
     warn(&job->warnings,
          "FINN's builder will rename node %s, and so misapply --out-config; build from --out-model instead",
          layer->name);
-  else if (hides_branch_order(given) && given->is_derived)
-    warn(&job->warnings, "FINN's builder may number the nodes of branches otherwise than --out-config does; "
-                         "give the graph from step_specialize_layers for a file that is sure to match");
   else if (hides_branch_order(given))
-    warn(&job->warnings, "FINN's builder may number the nodes of branches otherwise than --out-config does; "
-                         "give the graph from before step_set_fifo_depths, or build from --out-model");
+    warn(&job->warnings,
+         "FINN's builder may number the nodes of branches otherwise than --out-config does; give the graph "
+         "from %s",
+         given->is_derived ? "step_specialize_layers for a file that is sure to match"
+                           : "before step_set_fifo_depths, or build from --out-model");
 }
 
 void design_files_write(Job *job, DesignFiles files, const Network *as_built, const Network *configured) {

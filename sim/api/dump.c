@@ -1,8 +1,6 @@
-// A run gives its values frame by frame, but an archive takes them tensor by tensor. A temporary file lies
-// between.
-#include "api/dump.h"
-
-#include "base/text.h"
+// --dump saves every tensor in one .npz file. A run gives its values frame by frame, but an archive takes them
+// tensor by tensor. A temporary file lies between.
+#include "api/traffic.h"
 #include "formats/arrays/npy.h"
 #include "formats/arrays/saved_tensors.h"
 
@@ -56,27 +54,28 @@ static void spool_frames(FrameSink *sink, int64_t frames, const void *values) {
     archive_part(dump, &dump->parts[dump->archived++]);
 }
 
-void job_add_dump(Job *job, const Network *network, int64_t frames, Traffic *traffic) {
+void flow_add_dump(Flow *flow) {
+  Job *job = flow->job;
   Arena *arena = &job->arena;
   const char *path = option_text(job, "dump");
   if (!path)
     return;
   if (!text_ends_with(path, ".npz"))
     fail("%s: the name of a dump ends in .npz", path);
-  const Tensors tensors = network_tensors(arena, network);
+  const Tensors tensors = network_tensors(arena, flow->network);
   Dump *dump = NEW(arena, Dump);
   *dump = (Dump){.archive = npz_create(&job->outputs, path),
                  .spool = temporary_file(arena),
                  .chunk = arena_alloc(arena, 1, CHUNK_BYTES),
-                 .frames = frames,
+                 .frames = flow->frames,
                  .parts = NEW_ARRAY(arena, Part, tensors.count),
                  .count = tensors.count};
   int64_t start = 0;
   for (int i = 0; i < tensors.count; i++) {
     dump->parts[i] = (Part){{spool_frames}, dump, tensors.items[i], start, 0};
-    APPEND(arena, traffic->taps, (Tap){tensors.items[i], &dump->parts[i].sink});
-    if (__builtin_add_overflow(start, saturating_product(frames, (int64_t)tensor_bytes(tensors.items[i])),
-                               &start))
+    flow_tap(flow, tensors.items[i], &dump->parts[i].sink);
+    const int64_t bytes = saturating_product(flow->frames, (int64_t)tensor_bytes(tensors.items[i]));
+    if (__builtin_add_overflow(start, bytes, &start))
       fail("%s: no file can hold so many frames; lower --frames", path);
   }
 }

@@ -1,17 +1,23 @@
-#include "api/expectations.h"
-
-#include "base/text.h"
-#include "conv_pe/conv_pe.h"
+// Holds a run's values against the files of --expect, and reports the first that is wrong, with the place and
+// the cycle at which it shows on the wires.
+#include "api/traffic.h"
 #include "formats/arrays/saved_tensors.h"
+#include "formats/json.h"
+#include "report/json_values.h"
 
 #include <inttypes.h>
 #include <math.h>
 
+// The first is of the earliest frame, then of the earliest layer, then the first in its tensor.
+struct Mismatch {
+  Element at; // Its tensor is NULL while all agree, and its layer -1 for an input.
+  WideValue got, expected;
+  WideValue allowed; // The difference that would have passed, or negative if it is only the last bits.
+  const char *path;
+};
+
+// What a flow's expectations share.
 typedef struct {
-  Job *job;
-  const Network *network;
-  int64_t frames;
-  Traffic *traffic;
   Mismatch first;
   int64_t most_elements;
   WideValue *expected; // One frame of any of the tensors.
@@ -21,9 +27,10 @@ typedef struct {
   FrameSink sink;
   Checker *checker;
   FrameSource *source;
-  Mismatch place; // With the frame that comes next.
+  const char *path;
+  Element next;
   double
-      share; // Of the frame's largest magnitude, by which a float may be off. Negative: only its last bits may.
+      share; // Of the frame's largest magnitude, by which a float may be off. If negative, its last bits may.
 } Expectation;
 
 // The host's floats may differ in their last bits from those of the program that made the file.
@@ -40,7 +47,7 @@ static WideValue allowed_error(double share, const WideValue *expected, int64_t 
   return share < 0 ? -1 : share * largest;
 }
 
-static bool comes_before(const Mismatch *place, const Mismatch *first) {
+static bool comes_before(const Element *place, const Element *first) {
   return !first->tensor || place->frame < first->frame ||
          (place->frame == first->frame && place->layer < first->layer);
 }
@@ -48,60 +55,99 @@ static bool comes_before(const Mismatch *place, const Mismatch *first) {
 static void check_frames(FrameSink *sink, int64_t frames, const void *values) {
   Expectation *expectation = (Expectation *)sink;
   Checker *checker = expectation->checker;
-  Mismatch *place = &expectation->place;
-  const int64_t count = tensor_elements(place->tensor);
-  for (int64_t frame = 0; frame < frames && comes_before(place, &checker->first); frame++, place->frame++) {
+  Element *next = &expectation->next;
+  const DataType type = next->tensor->type;
+  const int64_t count = tensor_elements(next->tensor);
+  for (int64_t frame = 0; frame < frames && comes_before(next, &checker->first.at); frame++, next->frame++) {
     expectation->source->read(expectation->source, 1, checker->expected);
-    place->allowed = allowed_error(expectation->share, checker->expected, count);
-    for (place->index = 0; place->index < count; place->index++) {
-      place->got = wide_value(place->tensor->type, values, frame * count + place->index);
-      place->expected = checker->expected[place->index];
-      if (!agrees(place->tensor->type, place->got, place->expected, place->allowed)) {
-        checker->first = *place;
+    const WideValue allowed = allowed_error(expectation->share, checker->expected, count);
+    for (next->index = 0; next->index < count; next->index++) {
+      const WideValue got = wide_value(type, values, frame * count + next->index);
+      if (!agrees(type, got, checker->expected[next->index], allowed)) {
+        checker->first = (Mismatch){*next, got, checker->expected[next->index], allowed, expectation->path};
         return;
       }
     }
   }
 }
 
-static void expect(Checker *checker, const Tensor *tensor, const char *path, FrameSource *source) {
-  Arena *arena = &checker->job->arena;
-  if (option_given(checker->job, "frames") ? source->frames < checker->frames
-                                           : source->frames != checker->frames)
-    fail("%s: it has %" PRId64 " frames, but the run has %" PRId64 "; %s", path, source->frames,
-         checker->frames,
-         option_given(checker->job, "input") ? "give the results of the same input"
-                                             : "its inputs are drawn at random, so add --input");
-  Expectation *expectation = NEW(arena, Expectation);
-  const int maker = layers_find_maker(checker->network->layers, tensor);
-  const double engine = conv_pe_tolerance(checker->network, maker + 1),
-               share = option_number(checker->job, "expect-within", 0, 1, engine > 0 ? engine : -1);
+static void expect(Flow *flow, Checker *checker, const Tensor *tensor, const char *path, Array array) {
+  Job *job = flow->job;
+  FrameSource *source = array_frames_unchecked(&job->arena, array, tensor);
+  if (option_given(job, "frames") ? source->frames < flow->frames : source->frames != flow->frames)
+    fail("%s: it has %" PRId64 " frames, but the run has %" PRId64 "; %s", path, source->frames, flow->frames,
+         option_given(job, "input") ? "give the results of the same input"
+                                    : "its inputs are drawn at random, so add --input");
+  Expectation *expectation = NEW(&job->arena, Expectation);
+  const int maker = layers_find_maker(flow->network->layers, tensor);
+  const double engine = conv_pe_tolerance(flow->network, maker + 1),
+               share = option_number(job, "expect-within", 0, 1, engine > 0 ? engine : -1);
   *expectation = (Expectation){{check_frames},
                                checker,
                                source,
-                               {.tensor = tensor, .layer = maker, .path = path},
+                               path,
+                               {tensor, maker, 0, 0},
                                tensor->type.kind == TYPE_FLOAT ? share : -1};
   checker->most_elements = max64(checker->most_elements, tensor_elements(tensor));
-  APPEND(arena, checker->traffic->taps, (Tap){tensor, &expectation->sink});
+  flow_tap(flow, tensor, &expectation->sink);
 }
 
-const Mismatch *job_add_expectations(Job *job, const Network *network, int64_t frames, Traffic *traffic) {
-  Arena *arena = &job->arena;
+const Mismatch *flow_add_expectations(Flow *flow) {
+  Arena *arena = &flow->job->arena;
   Checker *checker = NEW(arena, Checker);
-  *checker = (Checker){.job = job, .network = network, .frames = frames, .traffic = traffic};
-  const NamedValues values = option_named_values(job, "expect");
-  for (int i = 0; i < values.count; i++) {
-    const Named named = values.items[i];
-    if (named.name || !text_ends_with(named.path, ".npz")) {
-      const TensorFile file = tensor_files_of(job, network, "expect", named).items[0];
-      expect(checker, file.tensor, file.path,
-             array_frames_unchecked(arena, tensor_file_open(arena, &file), file.tensor));
+  const NamedValues files = option_named_values(flow->job, "expect");
+  for (const Named *file = files.items; file < files.items + files.count; file++) {
+    if (file->name || !text_ends_with(file->path, ".npz")) {
+      const Tensor *tensor = flow_tensors_of(flow, "expect", *file).items[0];
+      expect(flow, checker, tensor, file->path, flow_open_array(flow, tensor, *file));
       continue;
     }
-    const SavedTensors saved = saved_tensors(arena, named.path, network, &job->warnings);
+    const SavedTensors saved = saved_tensors(arena, file->path, flow->network, &flow->job->warnings);
     for (const SavedTensor *one = saved.items; one < saved.items + saved.count; one++)
-      expect(checker, one->tensor, named.path, array_frames_unchecked(arena, one->array, one->tensor));
+      expect(flow, checker, one->tensor, file->path, one->array);
   }
   checker->expected = NEW_ARRAY(arena, WideValue, checker->most_elements);
   return &checker->first;
+}
+
+static Location locate(Job *job, const Mismatch *mismatch, const Accelerator *accelerator, const Layer *layer) {
+  if (!layer)
+    return (Location){-1, arena_printf(&job->arena, "so the inputs differ; add --input %s", mismatch->path)};
+  const RunContext context = job_context(job);
+  Location location = layer->on_host ? (Location){-1, "the host computes it"}
+                                     : accelerator->machine->locate(&context, accelerator, mismatch->at);
+  const bool order_is_folded = layer->kind == OP_IM2COL && layer->window.group;
+  location.text =
+      arena_printf(&job->arena, "it comes from layer %s: %s%s", layer->name, location.text,
+                   order_is_folded ? "; if the file is from another SIMD, which orders these windows, "
+                                     "check a later tensor with --expect TENSOR=FILE"
+                                   : "");
+  return location;
+}
+
+int64_t conclude_mismatch(Job *job, const Mismatch *mismatch, const Accelerator *accelerator) {
+  Arena *arena = &job->arena;
+  const Element at = mismatch->at;
+  if (!at.tensor || job->mismatch)
+    return -1;
+  const Layer *layer = at.layer < 0 ? NULL : accelerator->network->layers.items[at.layer];
+  const Location location = locate(job, mismatch, accelerator, layer);
+  const Shape position = position_of(at.tensor, at.frame, at.index);
+  const JsonMember members[] = {
+      {"file", json_name(arena, mismatch->path)},
+      {"tensor", json_name(arena, at.tensor->name)},
+      {"index", json_integers(position.dims, position.rank)},
+      {"value", json_number_if(isfinite(mismatch->got), (double)mismatch->got)},
+      {"expected", json_number_if(isfinite(mismatch->expected), (double)mismatch->expected)},
+      {"layer", json_name(arena, layer ? layer->name : NULL)},
+      {"cycle", json_number_if(location.cycle >= 0, (double)location.cycle)}};
+  job->mismatch = json_owned(arena, json_members(members, COUNT_OF(members)));
+  const int digits = at.tensor->type.kind == TYPE_FLOAT ? 9 : 19; // Enough to tell any two apart.
+  const char *margin =
+      mismatch->allowed < 0 ? "" : arena_printf(arena, ", and --expect-within allows %.3Lg", mismatch->allowed);
+  const char *drawn = job_drawn_text(job);
+  job_conclude(job, ACCELSIM_CHECK_FAILED, "%s%s is %.*Lg, but %s has %.*Lg%s; %s%s%s", at.tensor->name,
+               shape_text(position).text, digits, mismatch->got, mismatch->path, digits, mismatch->expected,
+               margin, location.text, drawn ? "; " : "", drawn ? drawn : "");
+  return location.cycle;
 }

@@ -1,14 +1,14 @@
-#include "api/in_memory.h"
-
-#include "base/text.h"
+// The arrays that a job and its caller exchange in memory.
+#include "api/traffic.h"
 #include "formats/arrays/npy.h"
 #include "formats/arrays/saved_tensors.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-Array array_of_caller(Arena *arena, const char *name, const accelsim_array *array) {
-  const size_t outer = subject_begin("%s", name);
+Array array_of_caller(Arena *arena, Named named) {
+  const accelsim_array *array = named.array;
+  const size_t outer = subject_begin("%s", named.path);
   ArrayLayout layout = {.element = element_type_parse(array->dtype), .shape.rank = array->rank};
   for (int axis = 0; axis < array->rank; axis++) {
     if (array->shape[axis] < 0)
@@ -16,7 +16,7 @@ Array array_of_caller(Arena *arena, const char *name, const accelsim_array *arra
     layout.shape.dims[axis] = array->shape[axis];
   }
   subject_end(outer);
-  return array_in_memory(arena, name, layout, array->data);
+  return array_in_memory(arena, named.path, layout, array->data);
 }
 
 struct KeptArray {
@@ -36,13 +36,14 @@ static void append_bytes(ByteSink *sink, const void *bytes, size_t size) {
 
 static void free_untaken(void *kept) { free(((KeptArray *)kept)->data); }
 
-static void keep(Job *job, const Tensor *tensor, int64_t frames, Traffic *traffic) {
+static void keep(Flow *flow, const Tensor *tensor) {
+  Job *job = flow->job;
   Arena *arena = &job->arena;
   for (int i = 0; i < job->kept.count; i++)
     if (job->kept.items[i]->tensor == tensor)
       return;
   const ArrayLayout layout = {.element = npy_element_type(tensor->type),
-                              .shape = tensor_frames_shape(tensor, frames)};
+                              .shape = tensor_frames_shape(tensor, flow->frames)};
   KeptArray *kept = NEW(arena, KeptArray);
   *kept = (KeptArray){{append_bytes}, tensor, .shape = layout.shape, .size = (size_t)array_bytes(layout)};
   arena_defer(arena, free_untaken, kept);
@@ -55,10 +56,12 @@ static void keep(Job *job, const Tensor *tensor, int64_t frames, Traffic *traffi
       (accelsim_array){tensor->name, arena_printf(arena, "<%c%d", layout.element.kind, layout.element.bytes),
                        kept->shape.rank, kept->shape.dims, kept->data};
   APPEND(arena, job->kept, kept);
-  APPEND(arena, traffic->taps, (Tap){tensor, npy_frame_sink(arena, &kept->sink, tensor)});
+  flow_tap(flow, tensor, npy_frame_sink(arena, &kept->sink, tensor));
 }
 
-void job_keep_tensors(Job *job, const Network *network, int64_t frames, Traffic *traffic) {
+void flow_keep_tensors(Flow *flow) {
+  Job *job = flow->job;
+  const Network *network = flow->network;
   for (int i = 0; i < job->tensors_to_keep.count; i++) {
     const char *name = job->tensors_to_keep.items[i];
     Tensors tensors = {0};
@@ -71,7 +74,7 @@ void job_keep_tensors(Job *job, const Network *network, int64_t frames, Traffic 
     else
       APPEND(&job->arena, tensors, network_tensor(network, name));
     for (int j = 0; j < tensors.count; j++)
-      keep(job, tensors.items[j], frames, traffic);
+      keep(flow, tensors.items[j]);
   }
 }
 

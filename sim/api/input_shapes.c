@@ -1,8 +1,5 @@
 // Parses --shape, and looks at the headers of the --input files.
-#include "api/input_shapes.h"
-
-#include "api/in_memory.h"
-#include "base/text.h"
+#include "api/model.h"
 #include "formats/arrays/npy.h"
 #include "formats/arrays/npz.h"
 
@@ -33,7 +30,7 @@ static Shape shape_in_file(void *context, const char *input) {
     if (file->name && !text_equal(file->name, input))
       continue;
     if (file->array)
-      return array_of_caller(&job->arena, file->path, file->array).layout.shape;
+      return array_of_caller(&job->arena, *file).layout.shape;
     if (text_ends_with(file->path, ".bin") || (stat(file->path, &status) == 0 && S_ISFIFO(status.st_mode)))
       break;
     return (text_ends_with(file->path, ".npz") ? npz_open(&job->arena, file->path, input)

@@ -6,6 +6,7 @@
 #include "base/progress.h"
 #include "base/text.h"
 #include "base/warnings.h"
+#include "formats/arrays/array.h"
 #include "report/headline.h"
 
 #include <accelsim.h>
@@ -111,3 +112,5 @@ typedef LIST_OF(Named) NamedValues;
 
 Named split_named(Arena *arena, const char *text);
 NamedValues option_named_values(Job *job, const char *option);
+
+Array array_of_caller(Arena *arena, Named named); // If it has one.

@@ -1,10 +1,8 @@
 #include "api/model.h"
 
-#include "api/input_shapes.h"
 #include "finn/folding_file.h"
 #include "finn/hls_reports.h"
 #include "finn/specialise.h"
-#include "formats/model_file.h"
 
 const char *job_model_name(const Job *job) { return option_text_or(job, "model", "the built-in VVAU"); }
 
@@ -92,16 +90,20 @@ static Network *read_model(Job *job, bool as_trained) {
 Network *job_model(Job *job) { return read_model(job, false); }
 Network *job_model_as_trained(Job *job) { return read_model(job, true); }
 
+static const MachineType *named_machine(const Job *job) {
+  if (option_given(job, "arch"))
+    return machines[option_choice(job, "arch", MACHINE_NAMES, 0)];
+  return option_given(job, "folding") ? &dataflow_machine : NULL;
+}
+
+bool job_asks_for_dataflow(const Job *job) { return named_machine(job) == &dataflow_machine; }
+
 const MachineType *job_machine(const Job *job, const Network *model) {
   static const char *const for_streams[] = {"handshakes", "fifos",     "source-valid", "sink-ready",
                                             "fpga-part",  "tolerance", "finn-reports", "hls-reports",
                                             "board",      NULL};
-  const bool folded = option_given(job, "folding");
-  const MachineType *machine = option_given(job, "arch")
-                                   ? machines[option_choice(job, "arch", MACHINE_NAMES, 0)]
-                               : folded ? &dataflow_machine
-                                        : machine_suiting(model);
-  if (!machine->has_streams && folded)
+  const MachineType *machine = named_machine(job) ? named_machine(job) : machine_suiting(model);
+  if (!machine->has_streams && option_given(job, "folding"))
     fail("--folding is for dataflow designs; leave it or --arch tiled out");
   const char *needless = option_first_given(job, for_streams);
   if (!machine->has_streams && needless)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "api/setup.h"
+#include "formats/model_file.h"
 #include "weights/layout.h"
 
 // For messages and reports.
@@ -9,9 +10,15 @@ const char *job_model_name(const Job *job);
 
 RunContext job_context(Job *job);
 
+// The sizes that the model leaves open: those of --shape, or of the --input files (input_shapes.c).
+InputShapes job_input_shapes(Job *job);
+
 // As the file has it, with the weights that --weights gives unless their layout is folded.
 Network *job_model(Job *job);
 Network *job_model_as_trained(Job *job); // See ModelOptions.
+
+// With --arch or --folding. Units are derived from the values of weights, so even timing then needs those.
+bool job_asks_for_dataflow(const Job *job);
 
 // From --arch, or else what the model suits. Fails at an option that means nothing to that machine.
 const MachineType *job_machine(const Job *job, const Network *model);

@@ -1,13 +1,10 @@
 // The commands run and compare, for either machine.
 #include "api/commands.h"
-#include "api/dump.h"
-#include "api/mismatch.h"
 #include "api/tracing.h"
+#include "api/traffic.h"
 #include "api/views.h"
-#include "base/text.h"
 #include "cppsim/layer_errors.h"
 #include "formats/arrays/npz.h"
-#include "formats/model_file.h"
 #include "report/dataflow_report.h"
 #include "report/run_report.h"
 
@@ -20,21 +17,21 @@ typedef struct {
   RunContext context;
   Accelerator *accelerator;
   ValuesOptions values;
-  Traffic traffic; // With feeds at their first frame, and the taps for the next mode to run.
+  Flow flow; // With feeds at their first frame, and the taps for the next mode to run.
   Views views;
   const Mismatch *mismatch; // Once the taps are added.
 } Simulation;
 
-static Traffic feed(void *context) {
-  Simulation *simulation = context;
-  return job_feeds(simulation->job, simulation->accelerator->network, &simulation->values.frames);
+static Traffic feed_again(void *flow) {
+  return flow_open(((Flow *)flow)->job, ((Flow *)flow)->network).traffic;
 }
 
 static Simulation prepare(Job *job) {
   tracing_check_options(job);
   Accelerator *accelerator = job_accelerator(job, NULL, false);
   Simulation simulation = {job, job_context(job), accelerator, .values = job_values_options(job)};
-  simulation.traffic = feed(&simulation);
+  simulation.flow = flow_open(job, accelerator->network);
+  simulation.values.frames = simulation.flow.frames;
   if (network_has_weights(accelerator->model))
     job_note_drawn(job, accelerator->machine->has_streams ? accelerator->network : accelerator->model);
   simulation.views = views_open(job);
@@ -44,15 +41,11 @@ static Simulation prepare(Job *job) {
   return simulation;
 }
 
-// For --output, --dump and --expect. Returns how many files that opened.
-static int add_taps(Simulation *simulation) {
-  Job *job = simulation->job;
-  const Network *network = simulation->accelerator->network;
-  const int before = job->outputs.files.count;
-  job_add_outputs(job, network, simulation->values.frames, &simulation->traffic);
-  job_add_dump(job, network, simulation->values.frames, &simulation->traffic);
-  simulation->mismatch = job_add_expectations(job, network, simulation->values.frames, &simulation->traffic);
-  return job->outputs.files.count - before;
+static void add_taps(Simulation *simulation) {
+  flow_add_outputs(&simulation->flow);
+  flow_keep_tensors(&simulation->flow);
+  flow_add_dump(&simulation->flow);
+  simulation->mismatch = flow_add_expectations(&simulation->flow);
 }
 
 // Opened before the run, so that a bad path does not cost one.
@@ -79,10 +72,9 @@ static int64_t cycle_of_trouble(Simulation *simulation) {
   const int64_t last = accelerator->machine->time(&simulation->context, accelerator, false).cycles - 1;
   if (!option_given(job, "expect"))
     return last;
-  Traffic traffic = feed(simulation);
-  const Mismatch *mismatch =
-      job_add_expectations(job, accelerator->network, simulation->values.frames, &traffic);
-  values_run(&job->arena, accelerator->network, &traffic, simulation->values);
+  Flow flow = flow_open(job, accelerator->network);
+  const Mismatch *mismatch = flow_add_expectations(&flow);
+  values_run(&job->arena, accelerator->network, &flow.traffic, simulation->values);
   const int64_t wrong = conclude_mismatch(job, mismatch, accelerator);
   return wrong < 0 ? last : min64(wrong, last);
 }
@@ -101,7 +93,7 @@ static RunResult run_rtlsim(Simulation *simulation, const Traffic *traffic, bool
     tracer_end_at(job, tracer, cycle_of_trouble(simulation));
   const RunResult result = accelerator->machine->step(
       &simulation->context, accelerator,
-      (StepOptions){traffic, feed, simulation, simulation->values.isa, tracer, record_beats});
+      (StepOptions){traffic, feed_again, &simulation->flow, simulation->values.isa, tracer, record_beats});
   tracing_end(job, tracer, result.cycles);
   warn_of_wraps(&simulation->context, result.wrapped);
   return result;
@@ -118,7 +110,7 @@ static void note_overflow(Job *job, const Network *network, Overflow overflow) {
 static RunResult run_mode(Simulation *simulation, bool clocked, NpzWriter *handshakes) {
   Job *job = simulation->job;
   const Accelerator *accelerator = simulation->accelerator;
-  Traffic traffic = simulation->traffic;
+  Traffic traffic = simulation->flow.traffic;
   const ErrorProbe *probe = // Only the tiled machine rounds floats.
       accelerator->plan ? error_probe_new(&job->arena, accelerator->model, &traffic) : NULL;
   RunResult result = (clocked ? run_rtlsim : run_cppsim)(simulation, &traffic, handshakes);
@@ -153,7 +145,9 @@ void command_run(Job *job) {
   job->only_times =
       !clocked && !job_asks_for_dataflow(job) && !job->tensors_to_keep.count && !job_value_option(job);
   Simulation simulation = prepare(job);
-  const int first_value_file = job->outputs.files.count, value_files = add_taps(&simulation);
+  const int first_value_file = job->outputs.files.count;
+  add_taps(&simulation);
+  const int value_files = job->outputs.files.count - first_value_file;
   RunResult *result = NEW(&job->arena, RunResult);
   *result = run_mode(&simulation, clocked, handshake_file(job));
   if (clocked && result->deadlocked && value_files) {
@@ -166,24 +160,18 @@ void command_run(Job *job) {
 
 // cppsim's outputs are recorded, and rtlsim's are held against them.
 static void run_both_modes(Simulation *simulation, Comparison *comparison) {
-  Arena *arena = &simulation->job->arena;
-  const Tensors *outputs = &simulation->accelerator->network->outputs;
-  NpzWriter *handshakes = handshake_file(simulation->job);
-  Recording **recordings = NEW_ARRAY(arena, Recording *, outputs->count);
+  Job *job = simulation->job;
+  const Accelerator *accelerator = simulation->accelerator;
+  NpzWriter *handshakes = handshake_file(job);
   add_taps(simulation);
-  for (int i = 0; i < outputs->count; i++) {
-    recordings[i] = recording_new(arena, outputs->items[i]);
-    APPEND(arena, simulation->traffic.taps, (Tap){outputs->items[i], recording_writer(recordings[i])});
-  }
+  Recording *recordings = flow_record_outputs(&simulation->flow);
   comparison->cppsim = run_mode(simulation, false, NULL);
-  simulation->traffic = feed(simulation);
-  for (int i = 0; i < outputs->count; i++)
-    APPEND(arena, simulation->traffic.taps, (Tap){outputs->items[i], recording_checker(recordings[i])});
+  simulation->flow = flow_open(job, accelerator->network);
+  flow_check_outputs(&simulation->flow, recordings);
   comparison->rtlsim = run_mode(simulation, true, handshakes);
-  for (int i = 0; i < outputs->count && !comparison->value_difference; i++)
-    comparison->value_difference = recording_difference(recordings[i]);
+  comparison->value_difference = flow_difference(&simulation->flow, recordings);
   comparison->cycle_difference =
-      simulation->accelerator->machine->cycle_difference(arena, &comparison->cppsim, &comparison->rtlsim);
+      accelerator->machine->cycle_difference(&job->arena, &comparison->cppsim, &comparison->rtlsim);
 }
 
 static void hold_against_formula(Comparison *comparison, int64_t tolerance) {

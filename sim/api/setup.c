@@ -10,12 +10,6 @@ static const double SHORTEST_CLOCK_NS = 0.01, LONGEST_CLOCK_NS = 1e6;
 
 const char *job_board_name(const Job *job) { return option_text_or(job, "config", "pynq.json"); }
 
-static const Board *job_board(Job *job) {
-  const Board *board = board_file_read(&job->arena, job_board_name(job), &job->warnings);
-  board_require_usable(board);
-  return board;
-}
-
 static const char *stall_pattern(const Job *job, const char *name, bool needs_board) {
   const char *pattern = option_text_or(job, name, "1");
   if (pattern[strspn(pattern, "01")] || !strchr(pattern, '1') || strlen(pattern) > LONGEST_PATTERN)
@@ -47,13 +41,12 @@ SetupOptions job_setup_options(Job *job, bool needs_board) {
 }
 
 Setup job_setup(Job *job, bool needs_board) {
-  const Board *board = needs_board || option_given(job, "config") ? job_board(job) : NULL;
+  const Board *board = NULL;
+  if (needs_board || option_given(job, "config")) {
+    board = board_file_read(&job->arena, job_board_name(job), &job->warnings);
+    board_require_usable(board);
+  }
   return setup_on(board, job_setup_options(job, needs_board));
-}
-
-bool job_asks_for_dataflow(const Job *job) {
-  return option_given(job, "arch") ? machines[option_choice(job, "arch", MACHINE_NAMES, 0)]->has_streams
-                                   : option_given(job, "folding");
 }
 
 const char *job_value_option(const Job *job) {

@@ -11,9 +11,6 @@ const char *job_board_name(const Job *job);
 SetupOptions job_setup_options(Job *job, bool needs_board);
 Setup job_setup(Job *job, bool needs_board);
 
-// With --arch or --folding. Units are derived from the values of weights, so even timing then needs those.
-bool job_asks_for_dataflow(const Job *job);
-
 // An option that gives or asks for values, or NULL if there is none.
 const char *job_value_option(const Job *job);
 

@@ -40,7 +40,6 @@ Tracer *tracer_of_options(Job *job, double clock_ns, int64_t frames) {
     return NULL;
   Tracer *tracer = NEW(&job->arena, Tracer);
   *tracer = (Tracer){.vcd = vcd_create(&job->outputs, path, clock_ns, &job->warnings),
-
                      .frame = option_integer(job, "trace-frame", 0, frames - 1, -1)};
   const Texts patterns = option_texts(job, "trace-nodes");
   for (int i = 0; i < patterns.count; i++)

@@ -1,7 +1,5 @@
 #include "api/traffic.h"
 
-#include "api/in_memory.h"
-#include "base/text.h"
 #include "formats/arrays/array_file.h"
 
 #include <errno.h>
@@ -9,6 +7,34 @@
 #include <math.h>
 #include <string.h>
 #include <unistd.h>
+
+void flow_tap(Flow *flow, const Tensor *tensor, FrameSink *sink) {
+  APPEND(&flow->job->arena, flow->traffic.taps, (Tap){tensor, sink});
+}
+
+Tensors flow_tensors_of(const Flow *flow, const char *option, Named file) {
+  const bool reads = text_equal(option, "input");
+  Tensors tensors = {0};
+  if (file.name) {
+    APPEND(&flow->job->arena, tensors, network_tensor(flow->network, file.name));
+    return tensors;
+  }
+  tensors = reads ? flow->network->inputs : flow->network->outputs;
+  if (tensors.count != 1 && !(reads && text_ends_with(file.path, ".npz")))
+    fail("the model has %d %ss, so name the tensor, as in --%s %s=%s", tensors.count,
+         reads ? "input" : "output", option, tensors.count ? tensors.items[0]->name : "TENSOR", file.path);
+  return tensors;
+}
+
+static int lanes_of(const Flow *flow, const Tensor *tensor) {
+  return stream_lanes(&flow->job->arena, flow->job->machine, flow->network, tensor);
+}
+
+Array flow_open_array(const Flow *flow, const Tensor *tensor, Named file) {
+  Arena *arena = &flow->job->arena;
+  return file.array ? array_of_caller(arena, file)
+                    : array_file_open(arena, file.path, tensor, lanes_of(flow, tensor));
+}
 
 // NAME=FILE is the path of a new file if NAME is no tensor and the whole names a folder that exists. Without a
 // folder, it is more likely a misspelt tensor.
@@ -18,42 +44,28 @@ static Named as_result_path(Arena *arena, const Network *network, Named named) {
   const char *whole = arena_printf(arena, "%s=%s", named.name, named.path), *slash = strrchr(whole, '/');
   if (slash && access(arena_printf(arena, "%.*s", (int)(slash - whole), whole), F_OK) == 0)
     return (Named){.path = whole};
-  if (!slash)
-    subject_begin("--output %s (for a file of that name, write ./%s)", whole,
-                  whole); // Ends with the failure that follows.
+  if (!slash) // The subject ends with the failure that follows.
+    subject_begin("--output %s (for a file of that name, write ./%s)", whole, whole);
   return named;
 }
 
-TensorFiles tensor_files_of(Job *job, const Network *network, const char *option, Named named) {
-  if (text_equal(option, "output"))
-    named = as_result_path(&job->arena, network, named);
-  const bool reads = text_equal(option, "input");
-  const Tensors *ends = reads ? &network->inputs : &network->outputs;
-  if (!named.name && ends->count != 1 && !(reads && text_ends_with(named.path, ".npz")))
-    fail("the model has %d %ss, so name the tensor, as in --%s %s=%s", ends->count, reads ? "input" : "output",
-         option, ends->count ? ends->items[0]->name : "TENSOR", named.path);
-  TensorFiles files = {0};
-  for (int end = 0; end < (named.name ? 1 : ends->count); end++) {
-    const Tensor *tensor = named.name ? network_tensor(network, named.name) : ends->items[end];
-    APPEND(&job->arena, files,
-           (TensorFile){tensor, named.path, stream_lanes(&job->arena, job->machine, network, tensor),
-                        named.array});
-  }
-  return files;
-}
+typedef struct {
+  const Tensor *tensor;
+  Named named;
+} TensorFile;
 
-Array tensor_file_open(Arena *arena, const TensorFile *file) {
-  return file->array ? array_of_caller(arena, file->path, file->array)
-                     : array_file_open(arena, file->path, file->tensor, file->lanes);
-}
+typedef LIST_OF(TensorFile) TensorFiles;
 
-static TensorFiles tensor_files(Job *job, const Network *network, const char *option) {
-  const NamedValues values = option_named_values(job, option);
+static TensorFiles tensor_files(const Flow *flow, const char *option) {
+  Arena *arena = &flow->job->arena;
+  const NamedValues values = option_named_values(flow->job, option);
   TensorFiles files = {0};
   for (int i = 0; i < values.count; i++) {
-    const TensorFiles more = tensor_files_of(job, network, option, values.items[i]);
-    for (int j = 0; j < more.count; j++)
-      APPEND(&job->arena, files, more.items[j]);
+    const Named named =
+        text_equal(option, "output") ? as_result_path(arena, flow->network, values.items[i]) : values.items[i];
+    const Tensors tensors = flow_tensors_of(flow, option, named);
+    for (int j = 0; j < tensors.count; j++)
+      APPEND(arena, files, (TensorFile){tensors.items[j], named});
   }
   return files;
 }
@@ -91,27 +103,28 @@ static int64_t table_rows(Arena *arena, const Network *network, const Tensor *te
 
 typedef struct {
   FrameSource source;
-  FrameSource *file;
-  TensorFile named;
+  FrameSource *unchecked;
+  TensorFile file;
   int64_t frame; // That comes next.
 } NumberFrames;
 
 static void read_numbers(FrameSource *source, int64_t frames, void *values) {
   NumberFrames *numbers = (NumberFrames *)source;
-  numbers->file->read(numbers->file, frames, values);
-  const Tensor *tensor = numbers->named.tensor;
+  numbers->unchecked->read(numbers->unchecked, frames, values);
+  const Tensor *tensor = numbers->file.tensor;
   const int64_t count = tensor_elements(tensor),
                 suspects = all_finite(values, frames * count) ? 0 : frames * count;
   for (int64_t i = 0; i < suspects; i++)
     if (isnan(((const float *)values)[i]))
-      fail("%s: %s%s is NaN; give a number", numbers->named.path, tensor->name,
+      fail("%s: %s%s is NaN; give a number", numbers->file.named.path, tensor->name,
            shape_text(position_of(tensor, numbers->frame + i / count, i % count)).text);
   numbers->frame += frames;
 }
 
 // A comparison or a quantiser would make an ordinary result of a NaN, so it is refused.
-static FrameSource *input_frames(Arena *arena, const TensorFile *file) {
-  FrameSource *source = array_frames(arena, tensor_file_open(arena, file), file->tensor);
+static FrameSource *input_frames(const Flow *flow, const TensorFile *file) {
+  Arena *arena = &flow->job->arena;
+  FrameSource *source = array_frames(arena, flow_open_array(flow, file->tensor, file->named), file->tensor);
   if (file->tensor->type.kind != TYPE_FLOAT)
     return source;
   NumberFrames *numbers = NEW(arena, NumberFrames);
@@ -119,38 +132,38 @@ static FrameSource *input_frames(Arena *arena, const TensorFile *file) {
   return &numbers->source;
 }
 
-Traffic job_feeds(Job *job, const Network *network, int64_t *frames) {
+Flow flow_open(Job *job, const Network *network) {
   Arena *arena = &job->arena;
-  const TensorFiles files = tensor_files(job, network, "input");
+  Flow flow = {job, .network = network};
+  const TensorFiles files = tensor_files(&flow, "input");
   const int64_t asked = option_integer(job, "frames", 1, MAX_FRAMES, 0);
-  Traffic traffic = {0};
-  *frames = asked ? asked : 1;
+  flow.frames = asked ? asked : 1;
   for (int i = 0; i < files.count; i++) {
     const TensorFile *file = &files.items[i];
-    if (tensors_find(&network->inputs, file->tensor) < 0 || traffic_feed(&traffic, file->tensor))
+    if (tensors_find(&network->inputs, file->tensor) < 0 || traffic_feed(&flow.traffic, file->tensor))
       fail("--input: tensor %s is no input of the model, or is given twice", file->tensor->name);
-    FrameSource *source = input_frames(arena, file);
+    FrameSource *source = input_frames(&flow, file);
     if (i == 0 && !asked)
-      *frames = min64(source->frames, MAX_FRAMES);
-    if (asked ? source->frames < asked : source->frames != *frames)
+      flow.frames = min64(source->frames, MAX_FRAMES);
+    if (asked ? source->frames < asked : source->frames != flow.frames)
       fail("%s: it has %" PRId64 " frames, but the run has %" PRId64
            "; give every input as many, or lower --frames",
-           file->path, source->frames, *frames);
-    APPEND(arena, traffic.feeds, (Feed){file->tensor, source});
+           file->named.path, source->frames, flow.frames);
+    APPEND(arena, flow.traffic.feeds, (Feed){file->tensor, source});
   }
   Random seeds = {(uint64_t)option_integer(job, "seed", 0, INT64_MAX, 0)};
   for (int i = 0; i < network->inputs.count; i++) {
     const Tensor *input = network->inputs.items[i];
-    if (traffic_feed(&traffic, input))
+    if (traffic_feed(&flow.traffic, input))
       continue;
     if (files.count)
       fail("the input %s has no file; add --input %s=FILE", input->name, input->name);
     RandomFrames *random = NEW(arena, RandomFrames);
-    *random =
-        (RandomFrames){{*frames, read_random}, input, {random_bits(&seeds)}, table_rows(arena, network, input)};
-    APPEND(arena, traffic.feeds, (Feed){input, &random->source});
+    *random = (RandomFrames){
+        {flow.frames, read_random}, input, {random_bits(&seeds)}, table_rows(arena, network, input)};
+    APPEND(arena, flow.traffic.feeds, (Feed){input, &random->source});
   }
-  return traffic;
+  return flow;
 }
 
 void job_note_drawn(Job *job, const Network *network) {
@@ -172,19 +185,19 @@ void job_note_drawn(Job *job, const Network *network) {
     APPEND(&job->arena, job->drawn, "thresholds");
 }
 
-void job_add_outputs(Job *job, const Network *network, int64_t frames, Traffic *traffic) {
-  const TensorFiles files = tensor_files(job, network, "output");
+void flow_add_outputs(Flow *flow) {
+  const TensorFiles files = tensor_files(flow, "output");
   for (const TensorFile *file = files.items; file < files.items + files.count; file++)
-    APPEND(&job->arena, traffic->taps,
-           (Tap){file->tensor,
-                 array_file_write(&job->arena, &job->outputs, file->path, file->tensor, file->lanes, frames)});
-  job_keep_tensors(job, network, frames, traffic);
+    flow_tap(flow, file->tensor,
+             array_file_write(&flow->job->arena, &flow->job->outputs, file->named.path, file->tensor,
+                              lanes_of(flow, file->tensor), flow->frames));
 }
 
 Shape position_of(const Tensor *tensor, int64_t frame, int64_t index) {
   return shape_position(tensor_frames_shape(tensor, frame + 1), frame * tensor_elements(tensor) + index);
 }
 
+// Of one output.
 struct Recording {
   FrameSink sink;
   Arena *arena;
@@ -194,15 +207,6 @@ struct Recording {
   int64_t frames_checked;
   const char *difference;
 };
-
-Recording *recording_new(Arena *arena, const Tensor *tensor) {
-  Recording *recording = NEW(arena, Recording);
-  *recording = (Recording){.arena = arena,
-                           .tensor = tensor,
-                           .frame = arena_alloc(arena, 1, tensor_bytes(tensor)),
-                           .file = temporary_file(arena)};
-  return recording;
-}
 
 static void record(FrameSink *sink, int64_t frames, const void *values) {
   const Recording *recording = (Recording *)sink;
@@ -230,15 +234,29 @@ static void check_recorded(FrameSink *sink, int64_t frames, const void *values) 
   }
 }
 
-FrameSink *recording_writer(Recording *recording) {
-  recording->sink.write = record;
-  return &recording->sink;
+Recording *flow_record_outputs(Flow *flow) {
+  Arena *arena = &flow->job->arena;
+  Recording *recordings = NEW_ARRAY(arena, Recording, flow->network->outputs.count);
+  for (int i = 0; i < flow->network->outputs.count; i++) {
+    const Tensor *tensor = flow->network->outputs.items[i];
+    recordings[i] = (Recording){
+        {record}, arena, tensor, temporary_file(arena), .frame = arena_alloc(arena, 1, tensor_bytes(tensor))};
+    flow_tap(flow, tensor, &recordings[i].sink);
+  }
+  return recordings;
 }
 
-FrameSink *recording_checker(Recording *recording) {
-  rewind(recording->file);
-  recording->sink.write = check_recorded;
-  return &recording->sink;
+void flow_check_outputs(Flow *flow, Recording *recordings) {
+  for (int i = 0; i < flow->network->outputs.count; i++) {
+    rewind(recordings[i].file);
+    recordings[i].sink.write = check_recorded;
+    flow_tap(flow, recordings[i].tensor, &recordings[i].sink);
+  }
 }
 
-const char *recording_difference(const Recording *recording) { return recording->difference; }
+const char *flow_difference(const Flow *flow, const Recording *recordings) {
+  for (int i = 0; i < flow->network->outputs.count; i++)
+    if (recordings[i].difference)
+      return recordings[i].difference;
+  return NULL;
+}

@@ -1,7 +1,6 @@
 // The command versus, which times one model on both machines, on one board.
 #include "api/commands.h"
 #include "api/model.h"
-#include "machine/rivals.h"
 #include "report/dataflow_report.h"
 #include "report/text_values.h"
 #include "report/versus_report.h"

@@ -45,30 +45,27 @@ static int64_t cycles_of(const accelsim_device *device, int64_t frames) {
   return result.cycles;
 }
 
+static accelsim_device *idle_device(RunContext context, const Board *board, double clock_ns) {
+  accelsim_device *device = NEW(context.arena, accelsim_device);
+  context.arena = arena_child(context.arena);
+  *device = (accelsim_device){context, .board = board, .clock_ns = clock_ns};
+  return device;
+}
+
 accelsim_device *device_new(RunContext context, const Accelerator *accelerator, ValuesOptions values) {
-  Arena *arena = context.arena;
-  context.arena = arena_child(arena);
-  accelsim_device *device = NEW(arena, accelsim_device);
-  *device = (accelsim_device){context,
-                              accelerator,
-                              NULL,
-                              accelerator->setup.board,
-                              accelerator->setup.target.clock_ns,
-                              values,
-                              .buffers = {buffers_new(arena, accelerator, &accelerator->network->inputs),
-                                          buffers_new(arena, accelerator, &accelerator->network->outputs)}};
+  accelsim_device *device = idle_device(context, accelerator->setup.board, accelerator->setup.target.clock_ns);
+  device->accelerator = accelerator;
+  device->values = values;
+  device->buffers[ACCELSIM_INPUTS] = buffers_new(context.arena, accelerator, &accelerator->network->inputs);
+  device->buffers[ACCELSIM_OUTPUTS] = buffers_new(context.arena, accelerator, &accelerator->network->outputs);
   cycles_of(device, 1);
-  arena_release(context.arena);
+  arena_release(device->context.arena);
   return device;
 }
 
 accelsim_device *program_device_new(RunContext context, Setup setup, Isa isa) {
-  const Board *board = tiled_board(context.arena, setup);
-  accelsim_device *device = NEW(context.arena, accelsim_device);
-  *device = (accelsim_device){
-      context, .machine = bus_machine_new(context.arena, board, isa, context.warnings, context.progress),
-      .board = board, .clock_ns = setup.target.clock_ns};
-  device->context.arena = arena_child(context.arena);
+  accelsim_device *device = idle_device(context, tiled_board(context.arena, setup), setup.target.clock_ns);
+  device->machine = bus_machine_new(context.arena, device->board, isa, context.warnings, context.progress);
   return device;
 }
 
@@ -101,25 +98,26 @@ bool accelsim_device_interrupt(const accelsim_device *device) {
 // Here and in compute(), `fault` says what a failure of the next statements means.
 static void begin(accelsim_device *device) {
   Run *run = &device->run;
-  const Order order = device->registers.order;
+  const ProgramOrder order = device->registers.order;
   run->fault = FAULT_FRAMES;
-  if (order.frames < 1 || order.frames > MAX_RUN_FRAMES)
-    fail("insn_count is %" PRIu32 "; give the number of frames, from 1 to %d", order.frames, MAX_RUN_FRAMES);
+  if (order.count < 1 || order.count > MAX_RUN_FRAMES)
+    fail("insn_count is %" PRId64 "; give the number of frames, from 1 to %d", order.count, MAX_RUN_FRAMES);
   run->fault = FAULT_ADDRESS;
   for (int side = ACCELSIM_INPUTS; side <= ACCELSIM_OUTPUTS; side++)
     regions_add(device->context.arena, &run->regions, &device->buffers[side], side == ACCELSIM_OUTPUTS,
-                order.addresses[side], order.frames, &device->board->bus);
+                order.bases[side == ACCELSIM_OUTPUTS ? SRAM_OUTPUT : SRAM_INPUT], order.count,
+                &device->board->bus);
   for (int i = 0; i < run->regions.count; i++)
     run->bursts += region_bursts(&run->regions.items[i], &device->board->bus);
   run->fault = FAULT_TIMING;
-  run->duration_ns = (double)cycles_of(device, order.frames) * device->clock_ns;
+  run->duration_ns = (double)cycles_of(device, order.count) * device->clock_ns;
   run->fault = FAULT_NONE;
 }
 
 static void compute(accelsim_device *device) {
   device->run.fault = FAULT_VALUES;
   const Traffic traffic = regions_traffic(device->context.arena, &device->run.regions);
-  device->values.frames = device->registers.order.frames;
+  device->values.frames = device->registers.order.count;
   accelerator_compute(&device->context, device->accelerator, &traffic, device->values);
   device->run.fault = FAULT_NONE;
 }
@@ -150,7 +148,7 @@ static void advance_program(void *context) {
   run->burst.bytes = 0;
   run->fault = FAULT_PROGRAM;
   if (!run->program)
-    run->program = transactions_begin(device->context.arena, device->machine, device->registers.order.program);
+    run->program = transactions_begin(device->context.arena, device->machine, device->registers.order);
   const Transaction next = transactions_next(run->program);
   run->fault = FAULT_NONE;
   run->burst = (accelsim_burst){(double)next.cycle * device->clock_ns, next.writes, (uint32_t)next.address,

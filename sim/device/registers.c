@@ -21,16 +21,11 @@ bool registers_interrupt(const Registers *registers) {
 }
 
 static void start(Registers *registers) {
-  const uint32_t count = *named(registers, "insn_count"), inputs = *named(registers, "inp_addr"),
-                 outputs = *named(registers, "out_addr");
-  const ProgramOrder program = {*named(registers, "insn_addr"),
-                                count,
-                                {[SRAM_INPUT] = inputs,
-                                 [SRAM_WEIGHT] = *named(registers, "wgt_addr"),
-                                 [SRAM_OUTPUT] = outputs,
-                                 [SRAM_ACCUMULATOR] = *named(registers, "bias_addr"),
-                                 [SRAM_MICRO_OP] = *named(registers, "uop_addr")}};
-  registers->order = (Order){count, {inputs, outputs}, program};
+  static const char *const bases[SRAM_KINDS] = {"inp_addr", "wgt_addr", "out_addr", "bias_addr", "uop_addr"};
+  registers->order.address = *named(registers, "insn_addr");
+  registers->order.count = *named(registers, "insn_count");
+  for (SramKind kind = 0; kind < SRAM_KINDS; kind++)
+    registers->order.bases[kind] = *named(registers, bases[kind]);
   registers->control[MODULE_FETCH] = AP_START;
   registers->fault = FAULT_NONE;
   *named(registers, "done_rd") = 0;

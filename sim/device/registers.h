@@ -18,19 +18,12 @@ typedef enum {
   FAULT_PROGRAM
 } DeviceError;
 
-// What a start takes from the registers.
-typedef struct {
-  uint32_t frames;
-  uint32_t addresses[2]; // By accelsim_side.
-  ProgramOrder program;  // For a device without a model.
-} Order;
-
 // All zero after reset.
 typedef struct {
   uint32_t named[CONTROL_REGISTERS]; // As in control_registers[].
   uint32_t control[MODULES];
   uint32_t global_enable, interrupt_enable, interrupt_status, fault;
-  Order order;
+  ProgramOrder order; // What the start took from them. For a model, `count` is the frames.
 } Registers;
 
 // False if no register is at this offset from the board's base address.

@@ -16,18 +16,14 @@ static bool is_meant_for_dataflow(const Layer *layer) {
 
 // A FINN graph is a dataflow design. Another model is one if units can run it as it is, and it looks meant for
 // them.
-static bool model_suits_tiled(const Network *model) {
+const MachineType *machine_suiting(const Network *model) {
   bool meant_for_dataflow = model->is_graph;
   for (int i = 0; !model->is_graph && i < model->layers.count; i++) {
     const Layer *layer = model->layers.items[i];
     if (!unit_for(layer, STYLE_HLS, model->generation) || layer_is_float(layer) ||
         attribute_find(&layer->attributes, "tile"))
-      return true;
+      return &tiled_machine;
     meant_for_dataflow |= is_meant_for_dataflow(layer);
   }
-  return !meant_for_dataflow;
-}
-
-const MachineType *machine_suiting(const Network *model) {
-  return model_suits_tiled(model) ? &tiled_machine : &dataflow_machine;
+  return meant_for_dataflow ? &dataflow_machine : &tiled_machine;
 }

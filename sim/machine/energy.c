@@ -80,7 +80,7 @@ EnergyEstimate design_energy(Arena *arena, const Design *design) {
   for (const Node *node = design->nodes.items; node < design->nodes.items + design->layer_nodes; node++) {
     const Layer *layer = node->layer;
     Energy energy = memory_energy(table, unit_sram_bytes(layer), 0);
-    if (layer_is_product(layer) || layer->kind == OP_MATMUL)
+    if (layer_multiplies(layer))
       energy.products =
           products_energy(table, layer_work(layer), layer->product.input.bits,
                           layer->product.weights->type.bits, layer->product.finish.accumulator.bits);

@@ -71,6 +71,21 @@ typedef struct {
   const LayerError *errors; // By layer. NULL without float layers.
 } RunResult;
 
+// One accelerator run in both modes, and how the two runs differ.
+typedef struct {
+  RunResult cppsim, rtlsim;
+  const char *value_difference, *cycle_difference; // NULL if the modes agree.
+  // For a lone, unstalled VVAU: one frame's cycles between ideal ends, and how far from the formula they may
+  // be.
+  bool formula_applies;
+  int64_t frame_cycles, tolerance;
+} Comparison;
+
+static inline bool comparison_within_tolerance(const Comparison *comparison) {
+  const int64_t off = comparison->frame_cycles - comparison->cppsim.expected_cycles;
+  return !comparison->formula_applies || (off <= comparison->tolerance && -off <= comparison->tolerance);
+}
+
 typedef struct {
   const Traffic *traffic;
   Traffic (*feed_again)(void *context); // The same feeds, from their first frame.
@@ -138,3 +153,10 @@ const Board *tiled_board(Arena *arena, Setup setup);
 
 // How the tiled machine's host computes a frame of a layer.
 void host_frame(Arena *scratch, Call *call);
+
+// Whether the user has folded the design: by a folding, or by a PE or SIMD above 1 on a weighted layer.
+bool is_folded_by_user(const Network *model, const Folding *folding);
+
+// Before it is lowered, gives either machine the tiled machine's defaults for the board's memory. If `fold`, a
+// dataflow design also gets that machine's multipliers as its budget.
+void accelerator_on_equal_terms(const RunContext *context, Accelerator *accelerator, bool fold);

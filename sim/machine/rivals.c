@@ -1,4 +1,5 @@
-#include "machine/rivals.h"
+// Equal terms for setting the two machines side by side. docs/commands.md has the rules.
+#include "machine/machine.h"
 
 bool is_folded_by_user(const Network *model, const Folding *folding) {
   bool folded = folding;

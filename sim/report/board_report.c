@@ -49,90 +49,73 @@ static json_t *definitions(const Board *board) {
   return list;
 }
 
-static void set_integer(json_t *object, const char *key, int64_t value) {
-  json_object_set_new(object, key, json_integer(value));
-}
+static json_t *number_json(double number) { return json_number_if(true, number); }
 
-static void set_number(json_t *object, const char *key, double value) {
-  json_object_set_new(object, key, json_number_if(true, value));
-}
-
-static void set_text(json_t *object, const char *key, const char *text) {
-  if (text)
-    json_object_set_new(object, key, json_string(text));
-}
-
-static void add_platform(json_t *report, const Board *board) {
+// Jansson leaves a key out if its text is NULL, as most platforms' Vivado boards are.
+static json_t *platform_json(const Board *board) {
   const Platform *platform = board->platform;
-  set_text(report, "fpga_device", board->fpga_part);
-  set_text(report, "fpga_family", platform->fpga_family);
-  set_text(report, "fpga_board", platform->vivado_board);
-  set_text(report, "fpga_board_rev", platform->vivado_board_revision);
-  set_number(report, "fpga_freq", board->clock_mhz);
-  set_integer(report, "fpga_per", platform->synthesis_period_ns);
-  set_integer(report, "fpga_log_axi_bus_width", log_bus_bits(board));
-  set_text(report, "axi_prot_bits", platform->axi_prot_bits);
-  set_text(report, "axi_cache_bits", "1111");
-  json_object_set_new(report, "coherent", json_true());
+  const JsonMember members[] = {{"file", json_string(board->path)},
+                                {"target", json_string(board->target)},
+                                {"host_mops", json_real(board->host_mops)},
+                                {"usable", json_boolean(!board_flaw(board).text[0])},
+                                {"LOG_BLOCK_IN", json_integer(ceil_log2(board->block))},
+                                {"LOG_BLOCK_OUT", json_integer(ceil_log2(board->block))},
+                                {"LOG_OUT_WIDTH", json_integer(ceil_log2(board->input_bits))},
+                                {"LOG_OUT_BUFF_SIZE", json_integer(ceil_log2(board->sram[SRAM_OUTPUT].bytes))},
+                                {"bitstream", json_string(board->bitstream)},
+                                {"fpga_device", json_string(board->fpga_part)},
+                                {"fpga_family", json_string(platform->fpga_family)},
+                                {"fpga_board", json_string(platform->vivado_board)},
+                                {"fpga_board_rev", json_string(platform->vivado_board_revision)},
+                                {"fpga_freq", number_json(board->clock_mhz)},
+                                {"fpga_per", json_integer(platform->synthesis_period_ns)},
+                                {"fpga_log_axi_bus_width", json_integer(log_bus_bits(board))},
+                                {"axi_prot_bits", json_string(platform->axi_prot_bits)},
+                                {"axi_cache_bits", json_string("1111")},
+                                {"coherent", json_true()},
+                                {"ip_reg_map_range", json_sprintf("0x%X", MODULE_ADDRESS_RANGE)}};
+  return json_members(members, COUNT_OF(members));
 }
 
-static void add_registers(json_t *report, const Board *board) {
-  json_object_set_new(report, "ip_reg_map_range", json_sprintf("0x%X", MODULE_ADDRESS_RANGE));
+static json_t *timing_json(const Board *board) {
+  const JsonMember members[] = {{"bus_width", json_integer(8 * (int64_t)board->bus.bytes)},
+                                {"burst_length", json_integer(board->bus.max_burst)},
+                                {"mem_latency", json_integer(board->bus.latency)},
+                                {"outstanding", json_integer(board->bus.outstanding)},
+                                {"mem_bandwidth", number_json(board->bus.bytes_per_cycle)},
+                                {"port_bandwidth", number_json(axi_port_bandwidth(&board->bus))},
+                                {"mem_read_interval", json_integer(board->read_interval)},
+                                {"mem_write_latency", json_integer(board->write_latency)},
+                                {"core", json_string(core_names[board->core])},
+                                {"log_array_inputs", json_integer(ceil_log2(board->block_in))},
+                                {"log_array_outputs", json_integer(ceil_log2(board->block_out))},
+                                {"finish_passes", json_integer(board->finish_passes)},
+                                {"multiply_pj", number_json(board->energy.multiply)},
+                                {"add_pj", number_json(board->energy.add)},
+                                {"sram_pj", number_json(board->energy.sram)},
+                                {"dram_pj", number_json(board->energy.dram)},
+                                {"sram_ports", json_integer(board->sram_ports)},
+                                {"launch_us", number_json(board->launch_us)}};
+  return json_members(members, COUNT_OF(members));
+}
+
+json_t *board_report_json(const Board *board) {
+  static const char *const prefixes[SRAM_KINDS] = {"inp", "wgt", "out", "acc", "uop"};
+  static const char *const measures[] = {"size", "banks", "width", "depth", "axi_ratio"};
+  json_t *report = platform_json(board);
   for (Module module = 0; module < MODULES; module++)
     json_object_set_new(report, joined(module_names[module], "base_addr", "").text,
                         json_sprintf("0x%X", board_module_address(board, module)));
   for (int i = 0; i < CONTROL_REGISTERS; i++)
-    set_integer(report, register_name(control_registers[i]).text, control_registers[i].offset);
-}
-
-static void add_srams(json_t *report, const Board *board) {
-  static const char *const prefixes[SRAM_KINDS] = {"inp", "wgt", "out", "acc", "uop"};
+    json_object_set_new(report, register_name(control_registers[i]).text,
+                        json_integer(control_registers[i].offset));
   for (int kind = 0; kind < SRAM_KINDS; kind++) {
     const SramGeometry sram = board->sram[kind];
-    set_integer(report, joined(prefixes[kind], "mem_", "size").text, sram.bytes);
-    set_integer(report, joined(prefixes[kind], "mem_", "banks").text, sram.banks);
-    set_integer(report, joined(prefixes[kind], "mem_", "width").text, sram.width);
-    set_integer(report, joined(prefixes[kind], "mem_", "depth").text, sram.depth);
-    set_integer(report, joined(prefixes[kind], "mem_", "axi_ratio").text, sram.axi_ratio);
+    const int64_t values[] = {sram.bytes, sram.banks, sram.width, sram.depth, sram.axi_ratio};
+    for (int i = 0; i < COUNT_OF(values); i++)
+      json_object_set_new(report, joined(prefixes[kind], "mem_", measures[i]).text, json_integer(values[i]));
   }
-}
-
-static void add_timing(json_t *report, const Board *board) {
-  set_integer(report, "bus_width", 8 * (int64_t)board->bus.bytes);
-  set_integer(report, "burst_length", board->bus.max_burst);
-  set_integer(report, "mem_latency", board->bus.latency);
-  set_integer(report, "outstanding", board->bus.outstanding);
-  set_number(report, "mem_bandwidth", board->bus.bytes_per_cycle);
-  set_number(report, "port_bandwidth", axi_port_bandwidth(&board->bus));
-  set_integer(report, "mem_read_interval", board->read_interval);
-  set_integer(report, "mem_write_latency", board->write_latency);
-  set_text(report, "core", core_names[board->core]);
-  set_integer(report, "log_array_inputs", ceil_log2(board->block_in));
-  set_integer(report, "log_array_outputs", ceil_log2(board->block_out));
-  set_integer(report, "finish_passes", board->finish_passes);
-  set_number(report, "multiply_pj", board->energy.multiply);
-  set_number(report, "add_pj", board->energy.add);
-  set_number(report, "sram_pj", board->energy.sram);
-  set_number(report, "dram_pj", board->energy.dram);
-  set_integer(report, "sram_ports", board->sram_ports);
-  set_number(report, "launch_us", board->launch_us);
-}
-
-json_t *board_report_json(const Board *board) {
-  json_t *report = json_object();
-  set_text(report, "file", board->path);
-  set_text(report, "target", board->target);
-  json_object_set_new(report, "host_mops", json_real(board->host_mops));
-  json_object_set_new(report, "usable", json_boolean(!board_flaw(board).text[0]));
-  set_integer(report, "LOG_BLOCK_IN", ceil_log2(board->block));
-  set_integer(report, "LOG_BLOCK_OUT", ceil_log2(board->block));
-  set_integer(report, "LOG_OUT_WIDTH", ceil_log2(board->input_bits));
-  set_integer(report, "LOG_OUT_BUFF_SIZE", ceil_log2(board->sram[SRAM_OUTPUT].bytes));
-  set_text(report, "bitstream", board->bitstream);
-  add_platform(report, board);
-  add_registers(report, board);
-  add_srams(report, board);
-  add_timing(report, board);
+  json_object_update_new(report, timing_json(board));
   json_object_set_new(report, "macro_defs", definitions(board));
   return report;
 }

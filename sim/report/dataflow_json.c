@@ -5,16 +5,23 @@
 #include "report/resource_values.h"
 #include "units/resource_use.h"
 
+static const char *weight_place(const Design *design, const Node *node) {
+  static const char *const modes[] = {"decoupled", "embedded", "external"};
+  if (node->channel < 0)
+    return modes[hardware_of(node->layer)->weight_mode];
+  return design->memory->channels[node->channel].role == CHANNEL_RESIDENT_WEIGHTS ? "resident" : "streamed";
+}
+
 static json_t *node_json(Arena *arena, const Timing *timing, int index) {
   const Node *node = &timing->design->nodes.items[index];
   const Hardware *hardware = hardware_of(node->layer);
   const int64_t *tallies = timing->nodes[index].tallies;
-  json_t *object = json_pack("{so so sI ss sI sI sI}", "name", json_name(arena, node->name), "op",
-                             json_name(arena, node->layer->op), "expected_cycles", node->expected_cycles,
-                             "timing", node->exact ? "exact" : "approximate", "busy", tallies[BUSY], "starved",
-                             tallies[STARVED], "blocked", tallies[BLOCKED]);
-  json_object_set_new(object, "resources",
-                      resources_json(layer_resources(node->layer, timing->design->setup.target.fpga_part)));
+  json_t *object =
+      json_pack("{so so sI ss sI sI sI so}", "name", json_name(arena, node->name), "op",
+                json_name(arena, node->layer->op), "expected_cycles", node->expected_cycles, "timing",
+                node->exact ? "exact" : "approximate", "busy", tallies[BUSY], "starved", tallies[STARVED],
+                "blocked", tallies[BLOCKED], "resources",
+                resources_json(layer_resources(node->layer, timing->design->setup.target.fpga_part)));
   if (is_fifo(node->layer)) {
     json_object_set_new(object, "depth", json_number_if(hardware->depth != MAX_FIFO_DEPTH, hardware->depth));
     json_object_set_new(object, "max_occupancy", json_integer(timing->nodes[index].peaks[0]));
@@ -23,6 +30,18 @@ static json_t *node_json(Arena *arena, const Timing *timing, int index) {
     json_object_update_new(object, json_pack("{si si ss}", "PE", hardware->pe, "SIMD", hardware->simd,
                                              "weights", weight_place(timing->design, node)));
   return object;
+}
+
+SramUse sram_use(const Summary *summary, SramKind kind) {
+  const Design *design = summary->timing->design;
+  SramUse use = {.conflict_cycles = summary_memory(summary)[TALLY_CONFLICTS + kind]};
+  const int32_t *peaks = summary->timing->nodes[design->nodes.count - 1].peaks;
+  for (int i = 0; i < design->memory->count; i++) {
+    const Channel *channel = &design->memory->channels[i];
+    const int64_t lines = channel->role == CHANNEL_RESIDENT_WEIGHTS ? channel->buffer.lines : peaks[i];
+    use.peak_bytes += channel->sram == kind ? lines * channel->buffer.line_bytes : 0;
+  }
+  return use;
 }
 
 static json_t *board_json(Arena *arena, const Summary *summary) {

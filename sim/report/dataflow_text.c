@@ -1,5 +1,4 @@
 // The text report of a run or a comparison on the dataflow machine.
-#include "base/text.h"
 #include "net/operation.h"
 #include "report/dataflow_report.h"
 #include "report/resource_values.h"
@@ -164,6 +163,17 @@ static void print_nodes(Arena *arena, FILE *stream, const Summary *summary) {
             summary->deadlock ? ", chosen from the ring first" : "");
 }
 
+const char *deadlock_message(Arena *arena, const Summary *summary, int most) {
+  const FifoFixes fixes = summary->deadlock->fixes;
+  const char *text = arena_printf(arena, "deadlock at cycle %" PRId64, summary->deadlock->cycle);
+  for (int i = 0; i < fixes.count && i < most; i++)
+    text = arena_printf(arena, "%s%s%s", text, i ? ", and " : "; to free it, ",
+                        fifo_fix_text(arena, fixes.items[i]));
+  return fixes.count > most
+             ? arena_printf(arena, "%s, and see the report for %d more", text, fixes.count - most)
+             : text;
+}
+
 static void add_deadlock(const Headline *headline, const Summary *summary) {
   Arena *arena = headline->arena;
   FILE *stream = headline->stream;
@@ -187,7 +197,6 @@ static void add_deadlock(const Headline *headline, const Summary *summary) {
 
 void dataflow_report_text(const Headline *headline, const RunResult *result) {
   Arena *arena = headline->arena;
-  FILE *stream = headline->stream;
   const Summary *summary = result->summary;
   add_heading(headline, result);
   if (summary->deadlock) {
@@ -205,7 +214,7 @@ void dataflow_report_text(const Headline *headline, const RunResult *result) {
                  figure_count(result->expected_cycles).text);
     add_rate_and_limit(headline, result);
   }
-  print_nodes(arena, stream, summary);
+  print_nodes(arena, headline->stream, summary);
 }
 
 static void print_row(FILE *stream, const char *label, Figure formula, Figure cppsim, Figure rtlsim) {
@@ -237,7 +246,7 @@ void dataflow_comparison_text(const Headline *headline, const Comparison *compar
   add_agreement(headline, comparison);
   if (comparison->formula_applies)
     headline_add(headline, comparison_within_tolerance(comparison) ? LINE_PASSED : LINE_FAILED, "Formula",
-                 "one frame with ideal streams is %+" PRId64 " cycles from it, %s the tolerance of %" PRId64 "",
+                 "one frame with ideal streams is %+" PRId64 " cycles from it, %s the tolerance of %" PRId64,
                  comparison->frame_cycles - fast->expected_cycles,
                  comparison_within_tolerance(comparison) ? "within" : "OUTSIDE", comparison->tolerance);
   if (fast->deadlock)

@@ -2,7 +2,7 @@
 // keys.
 #pragma once
 
-#include "machine/comparison.h"
+#include "machine/machine.h"
 #include "report/headline.h"
 
 // New references. The first has only the figures that both machines have.

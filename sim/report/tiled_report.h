@@ -1,7 +1,7 @@
 // The tiled machine's own part of the report of a run or a comparison. docs/tiled.md has the keys.
 #pragma once
 
-#include "machine/comparison.h"
+#include "machine/machine.h"
 #include "report/headline.h"
 #include "units/axi.h"
 

@@ -1,6 +1,4 @@
 // The text report of a run or a comparison on the tiled machine.
-#include "base/text.h"
-#include "report/conv_pe_report.h"
 #include "report/run_report.h"
 #include "report/text_values.h"
 #include "report/tiled_report.h"
@@ -21,12 +19,11 @@ void add_tiled_board(const Headline *headline, const Board *board) {
 
 static void add_heading(const Headline *headline, const RunResult *result) {
   const Plan *plan = result->plan;
-  const Board *board = plan->board;
   const int layers = plan->network->layers.count;
   headline_add(headline, LINE_PLAIN, "Model", "%s: %d layer%s, %s frame%s, on the tiled machine at %s MHz",
                result->model_name, layers, plural(layers), figure_count(plan->frames).text,
-               plural(plan->frames), figure_number(board->clock_mhz).text);
-  add_tiled_board(headline, board);
+               plural(plan->frames), figure_number(plan->board->clock_mhz).text);
+  add_tiled_board(headline, plan->board);
 }
 
 // The end of a long name is what tells it from its neighbours.
@@ -112,17 +109,40 @@ static void add_energy(const Headline *headline, Energy energy) {
                  figure_share(energy.sram / total).text, figure_share(energy.dram / total).text);
 }
 
+static const char *conv_pe_plan_text(Arena *arena, const ConvPeLayer *layer) {
+  const ConvPePlan *plan = &layer->convolutions.items[0].plan;
+  if (plan->on_host)
+    return "host, by the ZU3 rule";
+  int parts = 0;
+  Split split = SPLIT_NONE;
+  for (int i = 0; i < layer->convolutions.count; i++) {
+    const ConvPePlan *each = &layer->convolutions.items[i].plan;
+    parts += each->parts.count;
+    split = each->split == SPLIT_NONE ? split : each->split;
+  }
+  const char *text = split != SPLIT_NONE ? arena_printf(arena, "%d parts by %s", parts, split_name(split))
+                     : plan->depthwise   ? "depthwise, fp16 weights"
+                                         : "whole";
+  return layer->convolutions.count > 1 ? arena_printf(arena, "%d phases, %s", layer->convolutions.count, text)
+                                       : text;
+}
+
 static void print_float_layers(Arena *arena, FILE *stream, const RunResult *result, int width) {
   if (!result->errors)
     return;
-  fprintf(stream, "\nErrors are against the network in fp32, on the first frame.\n%-*s", width, "Layer");
-  conv_pe_heading_text(stream);
+  fprintf(stream, "\nErrors are against the network in fp32, on the first frame.\n%-*s%12s%12s%12s%12s  %s\n",
+          width, "Layer", "RMS error", "max error", "splitting", "joining", "plan");
   for (int i = 0; i < result->plan->network->layers.count; i++) {
     const PlannedLayer *planned = &result->plan->layers[i];
     if (!result->errors[i].known)
       continue;
-    fprintf(stream, "%-*s", width, short_name(arena, planned->layer));
-    conv_pe_layer_text(arena, stream, planned, result->errors[i]);
+    fprintf(stream, "%-*s%10.3f %%%12.3g", width, short_name(arena, planned->layer),
+            100 * result->errors[i].relative_rms, result->errors[i].largest);
+    if (conv_pe_of(planned->layer))
+      fprintf(stream, "%12s%12s  %s", figure_count(planned->cycles_for[PURPOSE_SPLIT]).text,
+              figure_count(planned->cycles_for[PURPOSE_JOIN]).text,
+              conv_pe_plan_text(arena, conv_pe_of(planned->layer)));
+    fputc('\n', stream);
   }
 }
 

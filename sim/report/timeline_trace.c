@@ -64,12 +64,10 @@ static void begin_span(const Trace *trace, Group group, int row, const char *quo
 }
 
 static void write_track(const Trace *trace, int row, const Track *track) {
-  static const char *const keys[ACTIVITIES] = {"busy", "starved", "blocked"}, *const names[][ACTIVITIES] = {
-                                                                                  {"\"busy\"", "\"starved\"",
-                                                                                   "\"blocked\""},
-                                                                                  {"\"mostly busy\"",
-                                                                                   "\"mostly starved\"",
-                                                                                   "\"mostly blocked\""}};
+  static const char *const keys[ACTIVITIES] = {"busy", "starved", "blocked"};
+  static const char *const names[][ACTIVITIES] = {
+      {"\"busy\"", "\"starved\"", "\"blocked\""},
+      {"\"mostly busy\"", "\"mostly starved\"", "\"mostly blocked\""}};
   write_name(trace, GROUP_UNITS, row, track->name);
   int64_t start = 0;
   for (int i = 0; i < track->spans.count; i++) {

@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "formats/json_setting.h"
-#include "machine/rivals.h"
 #include "units/settings.h"
 
 #include <fnmatch.h>

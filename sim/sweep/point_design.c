@@ -1,7 +1,6 @@
 #include "sweep/point_design.h"
 
 #include "formats/json_setting.h"
-#include "machine/rivals.h"
 #include "sweep/knobs.h"
 
 static Setting setting_at(Arena *arena, const SweepSpace *space, const Knob *knob, int64_t point) {
