@@ -1,12 +1,10 @@
 // The command sweep: it reads the grid from the options, runs its points or merges its shards, and reports.
 #include "api/commands.h"
 #include "api/model.h"
-#include "base/text.h"
 #include "base/trials.h"
 #include "report/page/sweep_page.h"
 #include "sweep/front.h"
-#include "sweep/knobs.h"
-#include "sweep/point.h"
+#include "sweep/space.h"
 #include "units/fit.h"
 
 #include <inttypes.h>
@@ -65,13 +63,24 @@ static const char *identify(Job *job, const SweepSpace *space) {
   return sweep_id(&job->arena, sums);
 }
 
+static Texts columns_of(Arena *arena, const SweepSpace *space) {
+  Texts axes = {0};
+  for (int i = 0; i < space->grid.axes.count; i++)
+    APPEND(arena, axes, space->grid.axes.items[i].name);
+  return sweep_columns(arena, axes,
+                       SWEEP_IS_RECENT | (space->on_board ? SWEEP_ON_BOARD : 0) |
+                           (space->machine ? 0 : SWEEP_OF_BOTH) |
+                           (space_has_machine(space, &tiled_machine) ? SWEEP_OF_TILED : 0) |
+                           (space_has_machine(space, &dataflow_machine) ? SWEEP_OF_DATAFLOW : 0));
+}
+
 // Fails at whatever is wrong with all points alike.
 static const SweepSpace *space_new(Job *job) {
   const Texts axes = option_texts(job, "vary");
   if (!axes.count)
     fail("nothing is varied; add an option such as --vary LOG_BLOCK=3..5 or --vary '*.PE=1,2,4'");
   SweepSpace *space = NEW(&job->arena, SweepSpace);
-  space->grid = grid_parse(&job->arena, axes.items, axes.count);
+  space->grid = grid_parse(&job->arena, axes);
   space->frames = option_integer(job, "frames", 1, MOST_FRAMES, USUAL_FRAMES);
   job->only_times = !grid_varies_machine(&space->grid) && !job_asks_for_dataflow(job);
   space->model = job_model(job);
@@ -89,6 +98,7 @@ static const SweepSpace *space_new(Job *job) {
   if (space->folds && space->units)
     warn(&job->warnings, "no folding was given, so each dataflow point is folded to the multipliers of the "
                          "tiled machine on its board, with unbounded FIFOs");
+  space->columns = columns_of(&job->arena, space);
   space->id = identify(job, space);
   return space;
 }
@@ -120,11 +130,11 @@ static void run_grid(Job *job, SweepRows *rows, SweepReport *report) {
   const int threads = job_threads(job);
   Sweep sweep = {.space = space_new(job), .rows = rows};
   rows->advice = "to keep that file and start anew, give another --out";
-  rows->columns = point_columns(&job->arena, sweep.space);
+  rows->columns = sweep.space->columns;
   rows->id = sweep.space->id;
   rows->points = sweep.space->grid.points;
-  const RunContext context = job_context(job);
-  front_objectives(&context, rows, option_text(job, "pareto")); // A misspelt one should not cost a sweep.
+  front_objectives(&job->arena, rows->columns,
+                   option_text(job, "pareto")); // A misspelt one should not cost a sweep.
   if (path)
     sweep.journal = journal_open(job->outputs.arena, rows, path);
   report->title = job_model_name(job);

@@ -20,13 +20,6 @@ json_t *sweep_sample_json(Arena *arena, const SweepRows *rows, Points points, in
   return sample;
 }
 
-static json_t *axes_of(const SweepRows *rows) {
-  json_t *axes = json_array();
-  for (int i = 1; i < sweep_column(rows, "status"); i++)
-    json_array_append(axes, json_array_get(rows->columns, (size_t)i));
-  return axes;
-}
-
 static json_t *report_json(Arena *arena, const void *result) {
   const SweepReport *report = result;
   const SweepRows *rows = report->rows;
@@ -39,7 +32,7 @@ static json_t *report_json(Arena *arena, const void *result) {
                                 {"faulty", json_integer(report->with_status[POINT_FAULTY].count)},
                                 {"illegal", json_integer(report->with_status[POINT_ILLEGAL].count)},
                                 {"deadlock", json_integer(report->with_status[POINT_DEADLOCK].count)},
-                                {"axes", axes_of(rows)},
+                                {"axes", json_names(arena, column_axes(rows->columns))},
                                 {"objectives", json_names(arena, report->objectives)},
                                 {"front", sweep_sample_json(arena, rows, report->front, report->front.count)}};
   return json_members(members, COUNT_OF(members));
@@ -54,13 +47,6 @@ static const char *cell_text(Arena *arena, const json_t *row, const char *column
   return json_is_string(value) ? text_printable(arena, json_string_value(value)) : "-";
 }
 
-static bool is_objective(const SweepReport *report, const char *column) {
-  for (int i = 0; i < report->objectives.count; i++)
-    if (text_equal(report->objectives.items[i], column))
-      return true;
-  return false;
-}
-
 static void print_front(Arena *arena, FILE *stream, const SweepReport *report) {
   const SweepRows *rows = report->rows;
   const json_t *shown = json_owned(arena, sweep_sample_json(arena, rows, report->front, MOST_LINES));
@@ -71,9 +57,9 @@ static void print_front(Arena *arena, FILE *stream, const SweepReport *report) {
     fprintf(stream, ", of which %d are shown; --json and --html have more", MOST_LINES);
   fputs("\n", stream);
   const char *texts[MOST_LINES + 1] = {0}, *cells[MOST_LINES + 1];
-  for (int i = 0; i < (int)json_array_size(rows->columns); i++) {
-    const char *column = json_string_value(json_array_get(rows->columns, (size_t)i));
-    if (i >= sweep_column(rows, "status") && !is_objective(report, column) &&
+  for (int i = 0; i < rows->columns.count; i++) {
+    const char *column = rows->columns.items[i];
+    if (i >= column_place(rows->columns, "status") && column_place(report->objectives, column) < 0 &&
         !text_equal(column, "latency_cycles"))
       continue;
     int width = 0;

@@ -1,7 +1,6 @@
 // The report of a sweep or a merge. docs/sweeps.md has the keys.
 #pragma once
 
-#include "base/text.h"
 #include "formats/sweeps/sweep_rows.h"
 #include "report/headline.h"
 

@@ -1,15 +1,14 @@
 #include "sweep/front.h"
 
-#include "base/text.h"
 #include "sweep/pareto.h"
 
 #include <string.h>
 
 // An axis may have commas in its name, so the longest column that fits is meant. NULL if none does.
-static const char *leading_column(const SweepRows *rows, const char *list, Nearest *nearest) {
+static const char *leading_column(Texts columns, const char *list, Nearest *nearest) {
   const char *best = NULL;
-  for (int i = 1, status = sweep_column(rows, "status"); i < sweep_column(rows, "limited_by"); i++) {
-    const char *name = json_string_value(json_array_get(rows->columns, (size_t)i));
+  for (int i = 1, status = column_place(columns, "status"); i < column_place(columns, "limited_by"); i++) {
+    const char *name = columns.items[i];
     if (i == status || !*name)
       continue;
     nearest_offer(nearest, name);
@@ -20,33 +19,31 @@ static const char *leading_column(const SweepRows *rows, const char *list, Neare
   return best;
 }
 
-Texts front_objectives(const RunContext *context, const SweepRows *rows, const char *list) {
+Texts front_objectives(Arena *arena, Texts columns, const char *list) {
   Texts names = {0};
   for (const char *rest = list; rest && *rest; rest += strspn(rest, ", ")) {
-    Nearest nearest = {.word = arena_printf(context->arena, "%.*s", (int)strcspn(rest, ","), rest)};
-    const char *name = leading_column(rows, rest, &nearest);
+    Nearest nearest = {.word = arena_printf(arena, "%.*s", (int)strcspn(rest, ","), rest)};
+    const char *name = leading_column(columns, rest, &nearest);
     if (!name)
       fail("--pareto: no figure or axis is named '%s'; the nearest is '%s'", nearest.word,
            nearest.best ? nearest.best : "");
-    if (names.count == (int)json_array_size(rows->columns))
+    if (names.count == columns.count)
       fail("--pareto names more columns than there are; give each once");
-    APPEND(context->arena, names, name);
+    APPEND(arena, names, name);
     rest += strlen(name);
   }
   return names;
 }
 
 // Speed against what the design takes of the device.
-static Texts usual_objectives(Arena *arena, const SweepRows *rows) {
+static Texts usual_objectives(Arena *arena, Texts columns) {
   static const char *const usual[] = {"frames_per_second", "multipliers", "lut", "bram", "uram", "dsp",
                                       "sram_bytes"};
-  static const char *const of_both_machines[] = {"frames_per_second", "multipliers", "on_chip_bytes"};
-  if (sweep_column(rows, "on_chip_bytes") >= 0)
-    return (Texts){arena_copy(arena, of_both_machines, sizeof of_both_machines), COUNT_OF(of_both_machines),
-                   COUNT_OF(of_both_machines)};
+  if (column_place(columns, "on_chip_bytes") >= 0) // Both machines are in the sweep.
+    return front_objectives(arena, columns, "frames_per_second,multipliers,on_chip_bytes");
   Texts names = {0};
   for (int i = 0; i < COUNT_OF(usual); i++) // LUTs and DSPs count the multipliers.
-    if (sweep_column(rows, usual[i]) >= 0 && !(i == 1 && sweep_column(rows, "lut") >= 0))
+    if (column_place(columns, usual[i]) >= 0 && !(i == 1 && column_place(columns, "lut") >= 0))
       APPEND(arena, names, usual[i]);
   return names;
 }
@@ -72,8 +69,8 @@ static bool differs(const double *costs, int count, int width) {
 void front_find(const RunContext *context, SweepReport *report, const char *list) {
   Arena *arena = context->arena, *scratch = arena_child(arena);
   const SweepRows *rows = report->rows;
-  const bool chosen = list;
-  const Texts objectives = chosen ? front_objectives(context, rows, list) : usual_objectives(arena, rows);
+  const Texts objectives =
+      list ? front_objectives(arena, rows->columns, list) : usual_objectives(arena, rows->columns);
   double *costs = NEW_ARRAY(arena, double, rows->count *objectives.count);
   Points rated = {NEW_ARRAY(arena, int, rows->count), 0, (int)rows->count};
   const Points *sound = &report->with_status[POINT_OK], *faulty = &report->with_status[POINT_FAULTY];
@@ -95,7 +92,7 @@ void front_find(const RunContext *context, SweepReport *report, const char *list
   if (unrated)
     warn(context->warnings, "%d points lack a number for an objective, and are left out of the front", unrated);
   for (int i = 0; i < objectives.count; i++) // One that is the same for all decides nothing.
-    if (chosen || i == 0 || differs(costs + i, rated.count, objectives.count))
+    if (list || i == 0 || differs(costs + i, rated.count, objectives.count))
       APPEND(arena, report->objectives, objectives.items[i]);
   const Front front = pareto_front(arena, costs, rated.count, objectives.count, context->progress);
   for (int i = 0; i < front.count; i++)

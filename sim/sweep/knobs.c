@@ -1,6 +1,6 @@
-#include "sweep/knobs.h"
+// What the keys of a grid stand for.
+#include "sweep/space.h"
 
-#include "base/text.h"
 #include "formats/json_setting.h"
 #include "units/settings.h"
 
@@ -17,10 +17,8 @@ static int key_index(const char *const *keys, const char *key) {
 }
 
 static bool has_key(const Knob *knob, const Layer *layer) {
-  if (knob->kind != SETS_TILE &&
-      folding_entry_fails(&(FoldingEntry){.node = layer->name, .setting.key = knob->key}, layer))
-    return false;
-  if (layer->on_host)
+  const FoldingEntry entry = {.node = layer->name, .setting.key = knob->key};
+  if (layer->on_host || (knob->kind != SETS_TILE && folding_entry_fails(&entry, layer)))
     return false;
   if (knob->kind == SETS_TILE || text_equal(knob->key, "mem_mode") || text_equal(knob->key, "resType"))
     return layer_is_product(layer);

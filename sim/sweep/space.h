@@ -31,9 +31,20 @@ typedef struct {
   const Network *units; // The model as dataflow_lower() has it, or NULL if no point is such a design.
   bool folds;           // Dataflow points are folded to the multipliers of the tiled machine on their board.
 
+  Texts columns;
   const char *id; // See sweep_id().
 } SweepSpace;
 
 static inline bool space_has_machine(const SweepSpace *space, const MachineType *machine) {
   return !space->machine || space->machine == machine;
 }
+
+bool grid_varies_machine(const Grid *grid);
+
+// Completes the space. Fails at a key that sets nothing, or what another sets too.
+void knobs_find(const RunContext *context, SweepSpace *space);
+
+bool knob_concerns(const Knob *knob, const Layer *layer);
+
+// Times one point. An illegal one has a row too: this fails only for what is not the point's fault.
+json_t *point_row(Arena *arena, const SweepSpace *space, int64_t number, const Progress *progress);

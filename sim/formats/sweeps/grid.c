@@ -1,7 +1,6 @@
 #include "formats/sweeps/grid.h"
 
 #include "base/numbers.h"
-#include "base/text.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -93,10 +92,10 @@ static Axis parse_axis(Arena *arena, const char *text, int64_t room) {
   if (!items || items == keys)
     fail("give a key and its values, as in LOG_BLOCK=3..5 or conv.PE=1,2,4");
   *items++ = '\0';
-  Axis axis = {.name = "", .values = json_owned(arena, json_array())};
+  Axis axis = {.values = json_owned(arena, json_array())};
   while (keys) {
     const char *key = take_item(&keys);
-    axis.name = arena_printf(arena, "%s%s%s", axis.name, axis.keys.count ? "," : "", key);
+    axis.name = text_joined(arena, axis.name, ",", key);
     APPEND(arena, axis.keys, key);
   }
   axis.name = text_printable(arena, axis.name);
@@ -108,14 +107,14 @@ static Axis parse_axis(Arena *arena, const char *text, int64_t room) {
   return axis;
 }
 
-Grid grid_parse(Arena *arena, const char *const *texts, int count) {
-  if (count > MAX_AXES)
+Grid grid_parse(Arena *arena, Texts texts) {
+  if (texts.count > MAX_AXES)
     fail("--vary is given %d times, and the limit is %d; a pattern or a list of keys covers several nodes",
-         count, MAX_AXES);
+         texts.count, MAX_AXES);
   Grid grid = {.points = 1};
-  for (int i = 0; i < count; i++) {
-    const size_t outer = subject_begin("--vary %.100s", texts[i]);
-    const Axis axis = parse_axis(arena, texts[i], MAX_POINTS / grid.points);
+  for (int i = 0; i < texts.count; i++) {
+    const size_t outer = subject_begin("--vary %.100s", texts.items[i]);
+    const Axis axis = parse_axis(arena, texts.items[i], MAX_POINTS / grid.points);
     APPEND(arena, grid.axes, axis);
     grid.points *= (int64_t)json_array_size(axis.values);
     subject_end(outer);

@@ -19,7 +19,7 @@ typedef struct {
   int64_t points; // They are numbered from 1, and the last axis changes fastest.
 } Grid;
 
-Grid grid_parse(Arena *arena, const char *const *texts, int count);
+Grid grid_parse(Arena *arena, Texts texts);
 
 json_t *grid_value(const Grid *grid, int axis, int64_t point);
 

@@ -1,6 +1,5 @@
 #include "formats/sweeps/row_file.h"
 
-#include "base/text.h"
 #include "formats/csv.h"
 
 #include <string.h>
@@ -34,17 +33,11 @@ static void write_text(FILE *stream, const char *text) {
   fputc('"', stream);
 }
 
-static void write_cell(FILE *stream, const json_t *value, bool last) {
-  if (json_is_string(value))
-    write_text(stream, json_string_value(value));
-  else if (!json_is_null(value))
-    json_dumpf(value, stream, NUMBERS);
-  fputc(last ? '\n' : ',', stream);
-}
-
-void row_file_write_header(FILE *stream, RowFormat format, const json_t *columns) {
-  for (size_t i = 0; format == ROWS_CSV && i < json_array_size(columns); i++)
-    write_cell(stream, json_array_get(columns, i), i + 1 == json_array_size(columns));
+void row_file_write_header(FILE *stream, RowFormat format, Texts columns) {
+  for (int i = 0; format == ROWS_CSV && i < columns.count; i++) {
+    write_text(stream, columns.items[i]);
+    fputc(i + 1 == columns.count ? '\n' : ',', stream);
+  }
 }
 
 void row_file_write(FILE *stream, RowFormat format, const json_t *row) {
@@ -55,18 +48,23 @@ void row_file_write(FILE *stream, RowFormat format, const json_t *row) {
   }
   for (void *at = json_object_iter((json_t *)row), *next = NULL; at; at = next) {
     next = json_object_iter_next((json_t *)row, at);
-    write_cell(stream, json_object_iter_value(at), !next);
+    const json_t *value = json_object_iter_value(at);
+    if (json_is_string(value))
+      write_text(stream, json_string_value(value));
+    else if (!json_is_null(value))
+      json_dumpf(value, stream, NUMBERS);
+    fputc(next ? ',' : '\n', stream);
   }
 }
 
-static json_t *text_of_cell(Arena *arena, const char *cell) {
+static const char *text_of_cell(Arena *arena, const char *cell) {
   char *text = arena_printf(arena, "%s", cell), *end = text;
   for (const char *at = cell; *at; at++)
     if (*at != '\'' || !starts_cell(cell, at))
       *end++ = *at;
   *end = '\0';
   text_make_printable(text);
-  return json_string(text);
+  return text;
 }
 
 // A text that starts like a number has an apostrophe.
@@ -74,46 +72,43 @@ static json_t *value_of_cell(Arena *arena, const char *cell) {
   if (!*cell)
     return json_null();
   json_t *number = strchr("-0123456789", *cell) ? json_loads(cell, JSON_DECODE_ANY, NULL) : NULL;
-  return number ? number : text_of_cell(arena, cell);
+  return number ? number : json_string(text_of_cell(arena, cell));
 }
 
 typedef struct {
   RowReader reader;
   RowFormat format;
   Arena *arena, *scratch; // The second is for one line.
-  json_t *header;
+  Texts header;
 } Reading;
 
 // A line without its end is whole if its last cell is there, and closed.
 static bool is_torn_csv(const Reading *reading, const char *line) {
-  size_t cells = 1;
+  int cells = 1;
   bool quoted = false;
   for (const char *at = line; *at; at++) {
     quoted ^= *at == '"';
     cells += !quoted && *at == ',';
   }
-  return quoted || !text_ends_with(line, "\"") || cells < json_array_size(reading->header);
+  return quoted || !text_ends_with(line, "\"") || cells < reading->header.count;
 }
 
 static void read_csv_line(Reading *reading, char *line) {
   Arena *scratch = reading->scratch;
-  const CsvRow cells = csv_row(scratch, line);
-  if (!cells.cells.count)
+  const Texts cells = csv_row(scratch, line).cells;
+  if (!cells.count)
     return;
-  if (!reading->header) {
-    reading->header = json_owned(reading->arena, json_array());
-    for (int i = 0; i < cells.cells.count; i++)
-      json_array_append_new(reading->header, text_of_cell(scratch, cells.cells.items[i]));
+  if (!reading->header.count) {
+    for (int i = 0; i < cells.count; i++)
+      APPEND(reading->arena, reading->header, text_of_cell(reading->arena, cells.items[i]));
     reading->reader.columns(reading->reader.context, reading->header);
     return;
   }
-  if ((size_t)cells.cells.count != json_array_size(reading->header))
-    fail("it has %d cells, but the header has %zu; remove the line", cells.cells.count,
-         json_array_size(reading->header));
+  if (cells.count != reading->header.count)
+    fail("it has %d cells, but the header has %d; remove the line", cells.count, reading->header.count);
   json_t *row = json_owned(scratch, json_object());
-  for (int i = 0; i < cells.cells.count; i++)
-    json_object_set_new(row, json_string_value(json_array_get(reading->header, (size_t)i)),
-                        value_of_cell(scratch, cells.cells.items[i]));
+  for (int i = 0; i < cells.count; i++)
+    json_object_set_new(row, reading->header.items[i], value_of_cell(scratch, cells.items[i]));
   reading->reader.row(reading->reader.context, row);
 }
 
@@ -125,9 +120,9 @@ static void read_json_line(const Reading *reading, const char *line, bool ended)
     json_owned(reading->scratch, row);
   if (!json_is_object(row))
     fail("it is not one JSON object; is this a file of rows?");
-  json_t *names = json_owned(reading->scratch, json_array());
+  Texts names = {0};
   for (void *at = json_object_iter(row); at; at = json_object_iter_next(row, at))
-    json_array_append_new(names, json_string(json_object_iter_key(at)));
+    APPEND(reading->scratch, names, json_object_iter_key(at));
   reading->reader.columns(reading->reader.context, names);
   reading->reader.row(reading->reader.context, row);
 }
@@ -140,7 +135,7 @@ static bool starts_table(const Reading *reading, const char *line) {
 
 void row_file_read(Arena *arena, const char *path, RowReader reader) {
   Arena *file = arena_child(arena);
-  Reading reading = {reader, row_file_format(path), file, arena_child(file), NULL};
+  Reading reading = {reader, row_file_format(path), file, .scratch = arena_child(file)};
   const size_t outer = subject_begin("%s", path);
   const Bytes bytes = text_file_read(file, path, MAX_FILE_BYTES);
   char *rest = arena_alloc(file, 1, bytes.size + 1);
@@ -153,7 +148,7 @@ void row_file_read(Arena *arena, const char *path, RowReader reader) {
       fail("it does not start with the column '%s'; is this a file of rows?", reader.first_column);
     if (reading.format == ROWS_JSON_LINES)
       read_json_line(&reading, line, ended);
-    else if (ended || (reading.header && !is_torn_csv(&reading, line)))
+    else if (ended || (reading.header.count && !is_torn_csv(&reading, line)))
       read_csv_line(&reading, line);
     subject_end(of_file);
   }

@@ -1,6 +1,7 @@
 // Tables in CSV or JSON Lines. A row is a JSON object of numbers, texts and nulls, and takes one line.
 #pragma once
 
+#include "base/text.h"
 #include "formats/json.h"
 
 #include <stdio.h>
@@ -10,13 +11,13 @@ typedef enum { ROWS_CSV, ROWS_JSON_LINES } RowFormat;
 // By the end of the name.
 RowFormat row_file_format(const char *path);
 
-// `columns` is an array of names. JSON Lines have no header.
-void row_file_write_header(FILE *stream, RowFormat format, const json_t *columns);
+// JSON Lines have no header.
+void row_file_write_header(FILE *stream, RowFormat format, Texts columns);
 void row_file_write(FILE *stream, RowFormat format, const json_t *row);
 
 typedef struct {
   const char *first_column; // Tells the start of a table from another file without a line end.
-  void (*columns)(void *context, json_t *names); // Before each row, and for a header without rows.
+  void (*columns)(void *context, Texts names); // Before each row, and for a header without rows.
   void (*row)(void *context, json_t *row);
   void *context;
 } RowReader;

@@ -1,7 +1,6 @@
 #include "formats/sweeps/sweep_rows.h"
 
 #include "base/input_guard.h"
-#include "base/text.h"
 #include "formats/sweeps/grid.h"
 
 #include <errno.h>
@@ -30,11 +29,18 @@ static void require_same_sweep(const SweepRows *rows, const char *id, int64_t po
       fail("this row was made with %s; %s", causes[part], rows->advice);
 }
 
-int sweep_column(const SweepRows *rows, const char *name) {
-  for (size_t i = 0; i < json_array_size(rows->columns); i++)
-    if (text_equal(json_string_value(json_array_get(rows->columns, i)), name))
-      return (int)i;
+int column_place(Texts columns, const char *name) {
+  for (int i = 0; i < columns.count; i++)
+    if (text_equal(columns.items[i], name))
+      return i;
   return -1;
+}
+
+json_t *blank_row(Arena *arena, Texts columns) {
+  json_t *row = json_owned(arena, json_object());
+  for (int i = 0; i < columns.count; i++)
+    json_object_set_new(row, columns.items[i], json_null());
+  return row;
 }
 
 PointStatus sweep_row_status(const json_t *row) {
@@ -45,13 +51,14 @@ PointStatus sweep_row_status(const json_t *row) {
   fail("its status is not ok, faulty, illegal or deadlock; remove the line");
 }
 
-static void require_figures(const SweepRows *rows, const json_t *row) {
+static void require_figures(Texts columns, const json_t *row) {
   const bool ran = sweep_row_status(row) == POINT_OK || sweep_row_status(row) == POINT_FAULTY;
-  for (int i = sweep_column(rows, "status") + 1, end = sweep_column(rows, "limited_by"); ran && i < end; i++) {
-    const char *name = json_string_value(json_array_get(rows->columns, (size_t)i));
-    const json_t *figure = json_object_get(row, name);
+  for (int i = column_place(columns, "status") + 1, end = column_place(columns, "limited_by"); ran && i < end;
+       i++) {
+    const json_t *figure = json_object_get(row, columns.items[i]);
     if (!json_is_number(figure) && !json_is_null(figure))
-      fail("its %s is no plain number; use the file as accelsim wrote it, or remove the line", name);
+      fail("its %s is no plain number; use the file as accelsim wrote it, or remove the line",
+           columns.items[i]);
   }
 }
 
@@ -67,7 +74,7 @@ void sweep_rows_add(SweepRows *rows, const json_t *row, const char *file) {
     rows->points = points;
   }
   require_same_sweep(rows, id, points);
-  require_figures(rows, row);
+  require_figures(rows->columns, row);
   if (!rows->held)
     rows->held = NEW_ARRAY(rows->arena, HeldRow, points + 1);
   if (rows->held[point].text)
@@ -110,48 +117,42 @@ static const struct {
                {"points", 0},
                {"sweep", 0}};
 
-json_t *sweep_columns(Arena *arena, const char *const *axes, int count, unsigned traits) {
-  json_t *columns = json_owned(arena, json_pack("[s]", "point"));
-  for (int i = 0; i < count; i++)
-    json_array_append_new(columns, json_string(axes[i]));
+Texts sweep_columns(Arena *arena, Texts axes, unsigned traits) {
+  Texts columns = {0};
+  APPEND(arena, columns, "point");
+  for (int i = 0; i < axes.count; i++)
+    APPEND(arena, columns, arena_printf(arena, "%s", axes.items[i]));
   for (int i = 0; i < COUNT_OF(results); i++)
     if (!(results[i].needs & ~traits))
-      json_array_append_new(columns, json_string(results[i].name));
+      APPEND(arena, columns, results[i].name);
   return columns;
 }
 
-static const char *column_text(Arena *arena, const json_t *columns, size_t place) {
-  const char *name = json_string_value(json_array_get(columns, place));
-  return name ? arena_printf(arena, "'%s'", text_printable(arena, name)) : "none";
+static const char *column_text(Arena *arena, Texts columns, int place) {
+  return place < columns.count ? arena_printf(arena, "'%s'", columns.items[place]) : "none";
 }
 
-static void require_columns(Arena *arena, const json_t *given, const json_t *due, const char *whose,
-                            const char *advice) {
-  for (size_t i = 0; i < json_array_size(given) || i < json_array_size(due); i++)
-    if (!json_equal(json_array_get(given, i), json_array_get(due, i)))
-      fail("as column %zu it has %s, but %s has %s; %s", i + 1, column_text(arena, given, i), whose,
+static void require_columns(Arena *arena, Texts given, Texts due, const char *whose, const char *advice) {
+  for (int i = 0; i < given.count || i < due.count; i++)
+    if (i == given.count || i == due.count || !text_equal(given.items[i], due.items[i]))
+      fail("as column %d it has %s, but %s has %s; %s", i + 1, column_text(arena, given, i), whose,
            column_text(arena, due, i), advice);
 }
 
-static void check_columns(void *context, json_t *names) {
+static void check_columns(void *context, Texts names) {
   SweepRows *rows = ((const Source *)context)->rows;
-  const SweepRows given = {.columns = names};
-  const int count = sweep_column(&given, "status") - 1;
-  if (count < 0)
+  const Texts axes = column_axes(names);
+  if (axes.count < 0)
     fail("these are not a sweep's columns, as none is named 'status'; %s", rows->advice);
   Arena *scratch = arena_child(rows->arena);
-  const char **axes = NEW_ARRAY(scratch, const char *, count);
-  for (int i = 0; i < count; i++)
-    axes[i] = json_string_value(json_array_get(names, (size_t)i + 1));
   unsigned traits = 0;
   for (int i = 0; i < COUNT_OF(results); i++)
-    traits |= sweep_column(&given, results[i].name) < 0 ? 0 : results[i].needs;
-  require_columns(scratch, names, sweep_columns(scratch, axes, count, traits), "a sweep's own file",
+    traits |= column_place(names, results[i].name) < 0 ? 0 : results[i].needs;
+  require_columns(scratch, names, sweep_columns(scratch, axes, traits), "a sweep's own file",
                   "keep the columns as accelsim wrote them");
-  json_t *columns = sweep_columns(scratch, axes, count, traits | SWEEP_IS_RECENT);
-  if (!rows->columns)
-    rows->columns = json_owned(rows->arena, json_incref(columns));
-  require_columns(scratch, columns, rows->columns, "this sweep",
+  if (!rows->columns.count)
+    rows->columns = sweep_columns(rows->arena, axes, traits | SWEEP_IS_RECENT);
+  require_columns(scratch, sweep_columns(scratch, axes, traits | SWEEP_IS_RECENT), rows->columns, "this sweep",
                   arena_printf(scratch, "it is of another grid, machine or board; %s", rows->advice));
   arena_release(scratch);
 }
@@ -159,12 +160,8 @@ static void check_columns(void *context, json_t *names) {
 static void add_row(void *context, json_t *given) {
   const Source *source = context;
   Arena *scratch = arena_child(source->rows->arena);
-  json_t *row = json_owned(scratch, json_object());
-  for (size_t i = 0; i < json_array_size(source->rows->columns); i++) {
-    const char *column = json_string_value(json_array_get(source->rows->columns, i));
-    json_t *cell = json_object_get(given, column);
-    json_object_set(row, column, cell ? cell : json_null());
-  }
+  json_t *row = blank_row(scratch, source->rows->columns);
+  json_object_update_existing(row, given);
   sweep_rows_add(source->rows, row, source->path);
   arena_release(scratch);
 }

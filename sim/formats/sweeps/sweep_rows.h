@@ -14,7 +14,17 @@ const char *sweep_id(Arena *arena, const uint32_t checksums[SWEEP_PARTS]);
 
 // What decides which columns there are. The first release's files are not recent.
 enum { SWEEP_ON_BOARD = 1, SWEEP_OF_TILED = 2, SWEEP_OF_DATAFLOW = 4, SWEEP_OF_BOTH = 8, SWEEP_IS_RECENT = 16 };
-json_t *sweep_columns(Arena *arena, const char *const *axes, int count, unsigned traits);
+Texts sweep_columns(Arena *arena, Texts axes, unsigned traits);
+
+// The place of a column, or -1.
+int column_place(Texts columns, const char *name);
+
+static inline Texts column_axes(Texts columns) {
+  return (Texts){columns.items + 1, .count = column_place(columns, "status") - 1};
+}
+
+// Null in every column.
+json_t *blank_row(Arena *arena, Texts columns);
 
 typedef struct {
   const char *text; // As JSON, which takes a tenth of the memory of an object. NULL while the point has no row.
@@ -25,7 +35,7 @@ typedef struct {
   Arena *arena;
   const char *advice; // What messages advise against a foreign row.
   // Where these three are not set, the first file sets them.
-  json_t *columns;
+  Texts columns;
   const char *id;
   int64_t points;
   int64_t count;
@@ -42,9 +52,6 @@ static inline bool sweep_has_row(const SweepRows *rows, int64_t point) {
 
 json_t *sweep_row(Arena *arena, const SweepRows *rows, int64_t point);
 PointStatus sweep_row_status(const json_t *row);
-
-// The place of a column, or -1.
-int sweep_column(const SweepRows *rows, const char *name);
 
 // In the order of the points.
 void sweep_rows_write(const SweepRows *rows, Outputs *outputs, const char *path);
