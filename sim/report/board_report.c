@@ -49,10 +49,32 @@ static json_t *definitions(const Board *board) {
   return list;
 }
 
-static json_t *number_json(double number) { return json_number_if(true, number); }
+static json_t *registers_json(const Board *board) {
+  json_t *object = json_object();
+  for (Module module = 0; module < MODULES; module++)
+    json_object_set_new(object, joined(module_names[module], "base_addr", "").text,
+                        json_sprintf("0x%X", board_module_address(board, module)));
+  for (int i = 0; i < CONTROL_REGISTERS; i++)
+    json_object_set_new(object, register_name(control_registers[i]).text,
+                        json_integer(control_registers[i].offset));
+  return object;
+}
+
+static json_t *srams_json(const Board *board) {
+  static const char *const prefixes[SRAM_KINDS] = {"inp", "wgt", "out", "acc", "uop"};
+  static const char *const measures[] = {"size", "banks", "width", "depth", "axi_ratio"};
+  json_t *object = json_object();
+  for (int kind = 0; kind < SRAM_KINDS; kind++) {
+    const SramGeometry sram = board->sram[kind];
+    const int64_t values[] = {sram.bytes, sram.banks, sram.width, sram.depth, sram.axi_ratio};
+    for (int i = 0; i < COUNT_OF(values); i++)
+      json_object_set_new(object, joined(prefixes[kind], "mem_", measures[i]).text, json_integer(values[i]));
+  }
+  return object;
+}
 
 // Jansson leaves a key out if its text is NULL, as most platforms' Vivado boards are.
-static json_t *platform_json(const Board *board) {
+json_t *board_report_json(const Board *board) {
   const Platform *platform = board->platform;
   const JsonMember members[] = {{"file", json_string(board->path)},
                                 {"target", json_string(board->target)},
@@ -67,57 +89,35 @@ static json_t *platform_json(const Board *board) {
                                 {"fpga_family", json_string(platform->fpga_family)},
                                 {"fpga_board", json_string(platform->vivado_board)},
                                 {"fpga_board_rev", json_string(platform->vivado_board_revision)},
-                                {"fpga_freq", number_json(board->clock_mhz)},
+                                {"fpga_freq", json_number(board->clock_mhz)},
                                 {"fpga_per", json_integer(platform->synthesis_period_ns)},
                                 {"fpga_log_axi_bus_width", json_integer(log_bus_bits(board))},
                                 {"axi_prot_bits", json_string(platform->axi_prot_bits)},
                                 {"axi_cache_bits", json_string("1111")},
                                 {"coherent", json_true()},
-                                {"ip_reg_map_range", json_sprintf("0x%X", MODULE_ADDRESS_RANGE)}};
-  return json_members(members, COUNT_OF(members));
-}
-
-static json_t *timing_json(const Board *board) {
-  const JsonMember members[] = {{"bus_width", json_integer(8 * (int64_t)board->bus.bytes)},
+                                {"ip_reg_map_range", json_sprintf("0x%X", MODULE_ADDRESS_RANGE)},
+                                {NULL, registers_json(board)},
+                                {NULL, srams_json(board)},
+                                {"bus_width", json_integer(8 * (int64_t)board->bus.bytes)},
                                 {"burst_length", json_integer(board->bus.max_burst)},
                                 {"mem_latency", json_integer(board->bus.latency)},
                                 {"outstanding", json_integer(board->bus.outstanding)},
-                                {"mem_bandwidth", number_json(board->bus.bytes_per_cycle)},
-                                {"port_bandwidth", number_json(axi_port_bandwidth(&board->bus))},
+                                {"mem_bandwidth", json_number(board->bus.bytes_per_cycle)},
+                                {"port_bandwidth", json_number(axi_port_bandwidth(&board->bus))},
                                 {"mem_read_interval", json_integer(board->read_interval)},
                                 {"mem_write_latency", json_integer(board->write_latency)},
                                 {"core", json_string(core_names[board->core])},
                                 {"log_array_inputs", json_integer(ceil_log2(board->block_in))},
                                 {"log_array_outputs", json_integer(ceil_log2(board->block_out))},
                                 {"finish_passes", json_integer(board->finish_passes)},
-                                {"multiply_pj", number_json(board->energy.multiply)},
-                                {"add_pj", number_json(board->energy.add)},
-                                {"sram_pj", number_json(board->energy.sram)},
-                                {"dram_pj", number_json(board->energy.dram)},
+                                {"multiply_pj", json_number(board->energy.multiply)},
+                                {"add_pj", json_number(board->energy.add)},
+                                {"sram_pj", json_number(board->energy.sram)},
+                                {"dram_pj", json_number(board->energy.dram)},
                                 {"sram_ports", json_integer(board->sram_ports)},
-                                {"launch_us", number_json(board->launch_us)}};
+                                {"launch_us", json_number(board->launch_us)},
+                                {"macro_defs", definitions(board)}};
   return json_members(members, COUNT_OF(members));
-}
-
-json_t *board_report_json(const Board *board) {
-  static const char *const prefixes[SRAM_KINDS] = {"inp", "wgt", "out", "acc", "uop"};
-  static const char *const measures[] = {"size", "banks", "width", "depth", "axi_ratio"};
-  json_t *report = platform_json(board);
-  for (Module module = 0; module < MODULES; module++)
-    json_object_set_new(report, joined(module_names[module], "base_addr", "").text,
-                        json_sprintf("0x%X", board_module_address(board, module)));
-  for (int i = 0; i < CONTROL_REGISTERS; i++)
-    json_object_set_new(report, register_name(control_registers[i]).text,
-                        json_integer(control_registers[i].offset));
-  for (int kind = 0; kind < SRAM_KINDS; kind++) {
-    const SramGeometry sram = board->sram[kind];
-    const int64_t values[] = {sram.bytes, sram.banks, sram.width, sram.depth, sram.axi_ratio};
-    for (int i = 0; i < COUNT_OF(values); i++)
-      json_object_set_new(report, joined(prefixes[kind], "mem_", measures[i]).text, json_integer(values[i]));
-  }
-  json_object_update_new(report, timing_json(board));
-  json_object_set_new(report, "macro_defs", definitions(board));
-  return report;
 }
 
 json_t *sram_json(SramGeometry sram) {

@@ -88,19 +88,16 @@ json_t *dataflow_details_json(Arena *arena, const RunResult *result) {
   json_t *nodes = json_array();
   for (int node = 0; node < design->layer_nodes; node++)
     json_array_append_new(nodes, node_json(arena, timing, node));
-  const JsonMember members[] = {
-      {"finn_version", json_string(generation_names[design->network->generation])},
-      {"finn_version_assumed", json_boolean(!design->network->generation_known)},
-      {"derived", json_boolean(design->network->is_derived)},
-      {"fifos_unsized", json_boolean(design->network->is_unsized)},
-      {"fpga_part", json_name(arena, target->fpga_part)},
-      {"core_cycles",
-       summary->core && !summary->core->deadlocked ? json_integer(summary->core->cycles) : json_null()},
-      {"resources", resources_json(network_resources(design->network, target->fpga_part))},
-      {"uncalibrated_nodes", uncalibrated_json(arena, design->network)},
-      {"fit", fit_json(arena, design->network, target)},
-      {"deadlock", summary->deadlock ? deadlock_json(arena, summary) : json_null()},
-      {"board", design->memory ? board_json(arena, summary) : json_null()},
-      {"nodes", nodes}};
+  const JsonMember members[] = {{NULL, generation_json(design->network)},
+                                {"derived", json_boolean(design->network->is_derived)},
+                                {"fifos_unsized", json_boolean(design->network->is_unsized)},
+                                {"fpga_part", json_name(arena, target->fpga_part)},
+                                {"core_cycles", summary->core && !summary->core->deadlocked
+                                                    ? json_integer(summary->core->cycles)
+                                                    : json_null()},
+                                {NULL, estimate_json(arena, design->network, target)},
+                                {"deadlock", summary->deadlock ? deadlock_json(arena, summary) : json_null()},
+                                {"board", design->memory ? board_json(arena, summary) : json_null()},
+                                {"nodes", nodes}};
   return json_members(members, COUNT_OF(members));
 }

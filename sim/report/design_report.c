@@ -10,6 +10,7 @@ static json_t *report_json(Arena *arena, const void *result) {
   const ModelCheck *values = &report->values;
   const double target = report->goal.frames_per_second;
   const JsonMember members[] = {
+      {NULL, run_report_json(arena, &report->run)},
       {"target_fps", json_number_if(target > 0, target)},
       {"search_complete", json_boolean(!report->found.gave_up)},
       {"fifo_bits", json_integer(report->found.sizing->point.fifo_bits)},
@@ -18,9 +19,7 @@ static json_t *report_json(Arena *arena, const void *result) {
                           : json_pack("{sI sI sI so}", "frames", values->frames, "compared", values->compared,
                                       "ties", values->ties, "mismatch", json_name(arena, values->mismatch))},
       {"next_step", json_name(arena, report->next_step)}};
-  json_t *json = run_report_json(arena, &report->run);
-  json_object_update_new(json, json_members(members, COUNT_OF(members)));
-  return json;
+  return json_members(members, COUNT_OF(members));
 }
 
 static void add_values(const Headline *headline, const DesignReport *report) {

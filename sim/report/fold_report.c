@@ -28,7 +28,7 @@ static json_t *node_json(Arena *arena, const Folded *folded, int index) {
       {"SIMD", json_number_if(layer_has_simd(layer), hardware->simd)},
       {"parallel_window", layer->kind == OP_IM2COL ? json_boolean(hardware->parallel_window) : json_null()},
       {"expected_cycles", json_integer(unit_expected_cycles(arena, layer))},
-      {"interval_cycles", json_number_if(true, folded->intervals[index])},
+      {"interval_cycles", json_number(folded->intervals[index])},
       {"resources", resources_json(resources_of(folded, layer))}};
   return json_members(members, COUNT_OF(members));
 }
@@ -46,18 +46,15 @@ static json_t *report_json(Arena *arena, const void *result) {
                         json_number_if(goal->budget.of[kind] != UNLIMITED, (double)goal->budget.of[kind]));
   const JsonMember members[] = {
       {"model", json_name(arena, report->model)},
-      {"finn_version", json_string(generation_names[folded->network->generation])},
-      {"finn_version_assumed", json_boolean(!folded->network->generation_known)},
+      {NULL, generation_json(folded->network)},
       {"fpga_part", json_name(arena, goal->target.fpga_part)},
-      {"clock_ns", json_number_if(true, goal->target.clock_ns)},
+      {"clock_ns", json_number(goal->target.clock_ns)},
       {"target_fps", json_number_if(goal->frames_per_second > 0, goal->frames_per_second)},
       {"budget", budget},
-      {"interval_cycles", json_number_if(true, folded_interval(folded))},
-      {"frames_per_second", json_number_if(true, folded_frame_rate(folded))},
+      {"interval_cycles", json_number(folded_interval(folded))},
+      {"frames_per_second", json_number(folded_frame_rate(folded))},
       {"bottleneck", json_name(arena, slowest_name(folded))},
-      {"resources", resources_json(folded->resources)},
-      {"uncalibrated_nodes", uncalibrated_json(arena, folded->network)},
-      {"fit", fit_json(arena, folded->network, &goal->target)},
+      {NULL, estimate_json(arena, folded->network, &goal->target)},
       {"simulations", json_integer(folded->simulations)},
       {"nodes", nodes}};
   return json_members(members, COUNT_OF(members));

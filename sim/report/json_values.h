@@ -10,7 +10,9 @@ json_t *json_name(Arena *arena, const char *text);
 
 json_t *json_names(Arena *arena, Texts texts);
 
-// These are null unless `known`. A number is an integer if it is whole.
+json_t *json_number(double number); // An integer if it is whole.
+
+// These are null unless `known`.
 json_t *json_number_if(bool known, double number);
 static inline json_t *json_real_if(bool known, double number) {
   return known ? json_real(number) : json_null();
@@ -20,8 +22,8 @@ static inline json_t *json_count_if(bool known, int64_t count) {
 }
 
 typedef struct {
-  const char *key;
-  json_t *value; // The object takes it over.
+  const char *key; // If NULL, the value is an object, and its members go here.
+  json_t *value;   // The object takes it over.
 } JsonMember;
 
 json_t *json_members(const JsonMember *members, int count);

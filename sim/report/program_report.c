@@ -87,7 +87,7 @@ static json_t *report_json(Arena *arena, const void *result) {
       {"model", json_name(arena, report->image)},
       {"arch", json_string("tiled")},
       {"mode", json_string(report->mode)},
-      {"clock_ns", json_number_if(true, 1000 / program->core->board->clock_mhz)},
+      {"clock_ns", json_number(1000 / program->core->board->clock_mhz)},
       {"cycles", json_integer(tally->cycles)},
       {"expected_cycles", json_integer(tally->summing)},
       {"pe_utilisation", json_real((double)totals.products / (double)tally->cycles)},

@@ -2,6 +2,7 @@
 
 #include "report/json_values.h"
 #include "report/text_values.h"
+#include "units/resource_use.h"
 
 #include <math.h>
 
@@ -72,22 +73,30 @@ json_t *fit_json(Arena *arena, const Network *network, const Target *target) {
   return json_members(members, COUNT_OF(members));
 }
 
-static bool is_uncalibrated(const Layer *layer) { return !layer->on_host && !unit_type(layer)->calibrated; }
-
-json_t *uncalibrated_json(Arena *arena, const Network *network) {
-  json_t *names = json_array();
+// The nodes whose formula was never held against Vivado.
+static Texts uncalibrated_nodes(Arena *arena, const Network *network) {
+  Texts names = {0};
   for (int i = 0; i < network->layers.count; i++)
-    if (is_uncalibrated(network->layers.items[i]))
-      json_array_append_new(names, json_name(arena, network->layers.items[i]->name));
+    if (!network->layers.items[i]->on_host && !unit_type(network->layers.items[i])->calibrated)
+      APPEND(arena, names, network->layers.items[i]->name);
   return names;
+}
+
+json_t *generation_json(const Network *network) {
+  return json_pack("{ss sb}", "finn_version", generation_names[network->generation], "finn_version_assumed",
+                   !network->generation_known);
+}
+
+json_t *estimate_json(Arena *arena, const Network *network, const Target *target) {
+  return json_pack("{so so so}", "resources", resources_json(network_resources(network, target->fpga_part)),
+                   "uncalibrated_nodes", json_names(arena, uncalibrated_nodes(arena, network)), "fit",
+                   fit_json(arena, network, target));
 }
 
 void add_resources(const Headline *headline, const Network *network, const Target *target) {
   Arena *arena = headline->arena;
   const Fit fit = fit_of(network, target);
-  int uncalibrated = 0;
-  for (int i = 0; i < network->layers.count; i++)
-    uncalibrated += is_uncalibrated(network->layers.items[i]);
+  const int uncalibrated = uncalibrated_nodes(arena, network).count;
   headline_add(
       headline, LINE_PLAIN, "Resources", "about %s, for FINN %s%s%s", resources_text(arena, fit.design),
       generation_names[network->generation], network->generation_known ? "" : " (assumed)",

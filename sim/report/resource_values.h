@@ -13,8 +13,9 @@ json_t *fit_json(Arena *arena, const Network *network, const Target *target);
 // A new reference to the columns of a sweep: the resources, and with a verdict `fit` and `part_share`.
 json_t *resource_figures(const Network *network, const Target *target);
 
-// A new reference to the names of the nodes whose formula was never held against Vivado.
-json_t *uncalibrated_json(Arena *arena, const Network *network);
+// New references to members of a report: FINN's version, and the resources with their calibration and fit.
+json_t *generation_json(const Network *network);
+json_t *estimate_json(Arena *arena, const Network *network, const Target *target);
 
 // The lines "Resources" and, if a part was named, "Fit".
 void add_resources(const Headline *headline, const Network *network, const Target *target);

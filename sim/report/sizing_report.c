@@ -47,7 +47,7 @@ static json_t *fifo_json(Arena *arena, const Design *design, const Node *fifo) {
 }
 
 static json_t *point_json(SizingPoint point) {
-  return json_pack("{so sI}", "interval_cycles", json_number_if(true, point.interval), "fifo_bits",
+  return json_pack("{so sI}", "interval_cycles", json_number(point.interval), "fifo_bits",
                    (json_int_t)point.fifo_bits);
 }
 
@@ -75,8 +75,8 @@ static json_t *report_json(Arena *arena, const void *result) {
       {"fifo_resources", resources_json(total_cost(design))},
       {"resources", resources_json(network_resources(design->network, design->setup.target.fpga_part))},
       {"fit", fit_json(arena, design->network, &design->setup.target)},
-      {"interval_cycles", json_number_if(true, sizing->point.interval)},
-      {"unbounded_interval_cycles", json_number_if(true, sizing->unbounded_interval)},
+      {"interval_cycles", json_number(sizing->point.interval)},
+      {"unbounded_interval_cycles", json_number(sizing->unbounded_interval)},
       {"latency_cycles", json_integer(sizing->latency)},
       {"bottleneck", json_name(arena, sizing->bottleneck)},
       {"scenarios", json_integer(sizing->scenarios)},
