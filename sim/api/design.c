@@ -6,7 +6,6 @@
 #include "api/traffic.h"
 #include "api/views.h"
 #include "base/input_guard.h"
-#include "base/text.h"
 #include "net/operation.h"
 #include "report/dataflow_report.h"
 #include "report/design_report.h"

@@ -2,7 +2,6 @@
 
 #include "api/model.h"
 #include "base/input_guard.h"
-#include "base/text.h"
 #include "finn/folding_file.h"
 #include "finn/model_writer.h"
 #include "units/settings.h"

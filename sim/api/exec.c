@@ -2,7 +2,6 @@
 #include "api/commands.h"
 #include "api/tracing.h"
 #include "api/views.h"
-#include "base/text.h"
 #include "report/program_report.h"
 #include "rtlsim/tiled/clock.h"
 #include "tiled/machine/encoding.h"

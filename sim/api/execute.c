@@ -2,7 +2,6 @@
 #include "api/commands.h"
 
 #include "base/input_guard.h"
-#include "base/text.h"
 #include "formats/json.h"
 #include "report/text_buffer.h"
 

@@ -34,16 +34,14 @@ Packing *job_packing(Job *job, const Network *network, const char *node) {
 // any other before.
 static void load_weights(Job *job, Network *network) {
   const Layout *layout = job_layout(job);
-  const Texts images = option_texts(job, "weights");
+  const NamedValues images = option_named_values(job, "weights");
   if (images.count && network->is_derived && !(network->is_graph && layout->folded))
     fail_unsupported(
         "--weights: the thresholds of a derived design follow from its weights, so these cannot be "
         "changed apart from them; give them in the model%s",
         network->is_graph ? "" : ", or with --layout vta");
-  for (int i = 0; i < images.count; i++) {
-    const Named image = split_named(&job->arena, images.items[i]);
-    layout->unpack(job_packing(job, network, image.name), image.path);
-  }
+  for (int i = 0; i < images.count; i++)
+    layout->unpack(job_packing(job, network, images.items[i].name), images.items[i].path);
 }
 
 static Generation named_generation(const Job *job) {

@@ -22,8 +22,9 @@ typedef struct {
   const Mismatch *mismatch; // Once the taps are added.
 } Simulation;
 
-static Traffic feed_again(void *flow) {
-  return flow_open(((Flow *)flow)->job, ((Flow *)flow)->network).traffic;
+static Traffic feed_again(void *context) {
+  const Flow *flow = context;
+  return flow_open(flow->job, flow->network).traffic;
 }
 
 static Simulation prepare(Job *job) {

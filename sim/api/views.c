@@ -1,7 +1,6 @@
 #include "api/views.h"
 
 #include "api/tracing.h"
-#include "base/text.h"
 #include "formats/json.h"
 #include "report/page/run_page.h"
 #include "report/text_values.h"
