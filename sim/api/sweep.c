@@ -24,6 +24,12 @@ static void add_json(uint32_t *checksum, const json_t *value) {
   json_dump_callback(value, add_bytes, checksum, JSON_COMPACT | JSON_SORT_KEYS);
 }
 
+static void add_values(Job *job, uint32_t *checksum, const char *option) {
+  const Texts values = option_texts(job, option);
+  for (int i = 0; i < values.count; i++)
+    add_text(checksum, values.items[i]);
+}
+
 static void add_file(Job *job, uint32_t *checksum, const char *option) {
   if (!option_given(job, option))
     return;
@@ -43,9 +49,8 @@ static const char *identify(Job *job, const SweepSpace *space) {
   }
   add_file(job, &sums[PART_MODEL], "model");
   add_file(job, &sums[PART_MODEL], "folding");
-  const Texts cuts = option_texts(job, "cut");
-  for (int i = 0; i < cuts.count; i++)
-    add_text(&sums[PART_MODEL], cuts.items[i]);
+  add_values(job, &sums[PART_MODEL], "cut");
+  add_values(job, &sums[PART_MODEL], "shape");
   for (int i = 0; i < space->model->layers.count; i++) { // They may come from other files.
     const Layer *layer = space->model->layers.items[i];
     if (layer_is_product(layer) && layer->product.weights->values)

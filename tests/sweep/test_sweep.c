@@ -1,5 +1,6 @@
 #include "base/text.h"
 #include "formats/json.h"
+#include "support/graph.h"
 #include "support/inputs.h"
 #include "support/job.h"
 
@@ -178,6 +179,14 @@ Test(sweep, leaves_a_foreign_file_alone) {
     assert_job_ends(small_sweep(path, NULL, NULL), ACCELSIM_BAD_INPUT, "line 1");
     require_same_file(path, others[i][1]);
   }
+}
+
+Test(sweep, does_not_resume_with_another_shape) {
+  const char *model = graph_save(graph_of_one("GlobalMaxPool", "x", "0 1 0 0", NULL, "%s", ""), "m.onnx"),
+             *out = scratch_path("rows.csv");
+  job_done(RUN_JOB("sweep", "model", model, "shape", "1x1x4x4", "vary", "LOG_BLOCK=4", "out", out));
+  assert_job_ends(RUN_JOB("sweep", "model", model, "shape", "1x1x8x8", "vary", "LOG_BLOCK=4", "out", out),
+                  ACCELSIM_BAD_INPUT, "another model");
 }
 
 Test(sweep, merges_shards_and_notices_missing_doubled_and_foreign_rows) {
