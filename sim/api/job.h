@@ -55,8 +55,7 @@ struct accelsim_job {
   Error error;
 };
 
-// Forgets the latest execution, and runs body(job) as the next. If that or a setting fails, it is the job's
-// error.
+// Forgets the latest execution, and runs body(job) as the next. Its failure or a setting's is the job's error.
 accelsim_status job_perform(Job *job, void (*body)(void *job), const void *request);
 
 // Gives the job a status other than done, unless it has one. The command goes on, and its files are written.
@@ -113,4 +112,5 @@ typedef LIST_OF(Named) NamedValues;
 Named split_named(Arena *arena, const char *text);
 NamedValues option_named_values(Job *job, const char *option);
 
-Array array_of_caller(Arena *arena, Named named); // If it has one.
+// Of a value that has an array (in_memory.c).
+Array array_of_caller(Arena *arena, Named named);

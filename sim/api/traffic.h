@@ -27,8 +27,7 @@ void flow_add_dump(Flow *flow);
 typedef struct Mismatch Mismatch;
 const Mismatch *flow_add_expectations(Flow *flow);
 
-// Fails the job's check if there is a wrong value and it is not yet reported. Returns its cycle then, or else
-// -1.
+// Fails the job's check if there is a mismatch and it is not yet reported. Returns its cycle then, or else -1.
 int64_t conclude_mismatch(Job *job, const Mismatch *mismatch, const Accelerator *accelerator);
 
 // Keeps one flow's outputs in temporary files, and then holds those of another against them.
