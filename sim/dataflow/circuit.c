@@ -53,19 +53,6 @@ static bool can_set_pace(const Design *design, int index) {
   return index < design->layer_nodes && (!queue || queue->capacity <= queue->latency);
 }
 
-static void circuit_reset(Circuit *circuit) {
-  memset(circuit->registers, 0, circuit->register_bytes);
-  memset(circuit->counters, 0, (size_t)circuit->counter_count * sizeof(Counter));
-  memset(circuit->wires, 0, (size_t)circuit->streams.count * sizeof(Wire));
-  for (int i = 0; i < circuit->nodes.count; i++) {
-    circuit->units[i].milestones = 0;
-    circuit->units[i].stepped = false;
-    if (circuit->units[i].beats_left)
-      circuit->units[i].beats_left->value = (int32_t)(circuit_frame_beats(circuit, i) - 1);
-    circuit->design->nodes.items[circuit->nodes.items[i]].control.reset(&circuit->units[i]);
-  }
-}
-
 Circuit *circuit_new(Arena *arena, const Design *design, Indices nodes, bool counts_frames) {
   Circuit *circuit = NEW(arena, Circuit);
   *circuit = (Circuit){.units = NEW_ARRAY(arena, Unit, nodes.count), .nodes = nodes, .design = design};
@@ -104,6 +91,7 @@ Circuit *circuit_new(Arena *arena, const Design *design, Indices nodes, bool cou
                    .signals = control->signal_bytes ? arena_alloc(arena, 1, control->signal_bytes) : NULL};
     unit->in = wires_of(arena, circuit, &node->inputs, &unused_ports);
     unit->out = wires_of(arena, circuit, &node->outputs, &unused_ports);
+    control->reset(unit);
 
     registers += padded_register_bytes(control);
     counters += control->counters;
@@ -117,7 +105,6 @@ Circuit *circuit_new(Arena *arena, const Design *design, Indices nodes, bool cou
     if (design->nodes.items[nodes.items[i]].control.settle)
       APPEND(arena, circuit->settling, i);
   group_by_kind(arena, circuit);
-  circuit_reset(circuit);
   return circuit;
 }
 

@@ -53,8 +53,8 @@ static void consider(Claim *best, const char *phrase, double cycles) {
 }
 
 static double channel_beats(const MemoryPlan *plan, const Channel *channel) {
-  const int64_t frames = channel->role == CHANNEL_RESIDENT_WEIGHTS ? 1 : plan->frames;
-  return (double)channel_bus_side(channel)->count * (double)channel->passes * (double)frames;
+  return (double)channel_bus_side(channel)->count * (double)channel->passes *
+         (double)channel_frames(plan, channel);
 }
 
 // A burst holds its place in the DRAM's queue, and a read its room in the buffer, for the latency and its

@@ -85,10 +85,6 @@ typedef struct {
 } TwoLoopRegisters;
 
 static void reset_two_loops(Unit *unit) {
-  const TwoLoops *loops = unit->config;
-  unit->counters[READS].value = (int32_t)(loops->reads - 1);
-  unit->counters[WRITES].value = (int32_t)(loops->writes - 1);
-  unit->counters[GATHERED_WORDS].value = unit->counters[CUT_WORDS].value = (int32_t)(loops->long_words - 1);
   ((TwoLoopRegisters *)unit->registers)->gather_exits = true; // Nothing happens in cycle 0.
 }
 

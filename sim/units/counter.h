@@ -32,13 +32,18 @@ static inline int32_t counter_at_most(Counter *counter, int32_t limit) {
   return counter->value;
 }
 
-// Counts one pass of a loop of `passes`, where the value is the passes after this one. True at the last.
+// A loop's counter holds the passes before this one, so it needs no reset.
+static inline bool counter_at_last(Counter *counter, int64_t passes) {
+  return counter_exceeds(counter, (int32_t)passes - 2);
+}
+
+// Counts one pass of a loop. True at the last.
 static inline bool counter_wraps(Counter *counter, int64_t passes) {
-  if (counter_exceeds(counter, 0)) {
-    counter->value--;
+  if (!counter_at_last(counter, passes)) {
+    counter->value++;
     return false;
   }
-  counter_set(counter, passes - 1);
+  counter_set(counter, 0);
   return true;
 }
 

@@ -54,9 +54,6 @@ static void reset(Unit *unit) {
   const Config *config = unit->config;
   Registers *r = unit->registers;
   r->warming = WEIGHTS_FROM_CYCLE;
-  unit->counters[STEP].value = config->array.steps - 1;
-  store_reset(&config->store, unit->counters);
-  unit->counters[SUM].value = config->array.sums - 1;
   drive(unit, config, r);
 }
 

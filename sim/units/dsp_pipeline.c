@@ -39,10 +39,6 @@ static void reset(Unit *unit) {
   const Config *config = unit->config;
   Registers *r = unit->registers;
   r->warming = (uint8_t)config->pipeline.first_cycle;
-  unit->counters[STEP].value = config->pipeline.array.steps - 1;
-  store_reset(&config->store, unit->counters);
-  if (config->pipeline.loader.vectors)
-    loader_reset(&config->pipeline.loader, unit->counters + LOADER);
   drive(unit, &config->pipeline, r);
 }
 

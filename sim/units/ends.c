@@ -28,8 +28,6 @@ typedef struct {
 
 static void reset_source(Unit *unit) {
   const Source *source = unit->config;
-  unit->counters[BEAT].value = (int32_t)(source->beats - 1);
-  unit->counters[FRAME].value = (int32_t)(source->frames - 1);
   unit->out[0]->valid = ((SourceRegisters *)unit->registers)->offering = pattern_allows(unit, source->pattern);
 }
 
@@ -68,16 +66,10 @@ typedef struct {
   int32_t finished[];
 } SinkRegisters;
 
-static void drive_sink(Unit *unit, const Sink *sink) {
-  for (int port = 0; port < unit->inputs; port++)
-    unit->in[port]->ready = pattern_allows(unit, sink->pattern);
-}
-
-static void reset_sink(Unit *unit) {
+static void drive_sink(Unit *unit) {
   const Sink *sink = unit->config;
   for (int port = 0; port < unit->inputs; port++)
-    unit->counters[port].value = (int32_t)(sink->beats[port] - 1);
-  drive_sink(unit, sink);
+    unit->in[port]->ready = pattern_allows(unit, sink->pattern);
 }
 
 bool all_ports_finished(int32_t *finished, int ports) {
@@ -103,7 +95,7 @@ static Activity clock_sink(Unit *unit) {
   r->started |= takes;
   r->waited = refuses ? r->waited + 1 : 0;
   advance_phase(unit, sink->period);
-  drive_sink(unit, sink);
+  drive_sink(unit);
   unit->stepped = takes;
   return takes || refuses ? BUSY : STARVED;
 }
@@ -113,7 +105,7 @@ Control sink_control(Arena *arena, const int64_t *beats_per_frame, int ports, co
   return (Control){.config = arena_copy(arena, &sink, sizeof sink),
                    .register_bytes = sizeof(SinkRegisters) + (size_t)ports * sizeof(int32_t),
                    .counters = ports,
-                   .reset = reset_sink,
+                   .reset = drive_sink,
                    .clock = clock_sink,
                    .period = sink.period,
                    .sees_offers = sink.period > 0};

@@ -27,18 +27,13 @@ static inline StoreSize store_size(int32_t beats, int32_t passes) {
   return (StoreSize){beats, passes, (int32_t)max64(2, (int64_t)1 << ceil_log2(beats))};
 }
 
-static inline void store_reset(const StoreSize *size, Counter *counters) {
-  counters[STORE_FETCH].value = size->beats - 1;
-  counters[STORE_REPLAY].value = size->passes - 1;
-}
-
 // Loads the fetch register with the next beat in replay order, if the store has it.
 static inline void store_fetch(InputStore *store, const StoreSize *size, Counter *counters) {
   store->fetched = store->replaying || counter_exceeds(&counters[STORE_UNFETCHED], 0);
   if (!store->fetched)
     return;
   counters[STORE_UNFETCHED].value -= !store->replaying;
-  counters[STORE_USED].value -= !counter_exceeds(&counters[STORE_REPLAY], 0);
+  counters[STORE_USED].value -= counter_at_last(&counters[STORE_REPLAY], size->passes);
   if (counter_wraps(&counters[STORE_FETCH], size->beats))
     store->replaying = !counter_wraps(&counters[STORE_REPLAY], size->passes);
 }

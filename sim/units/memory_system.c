@@ -116,24 +116,20 @@ static inline void drive(Unit *unit, const MemoryPlan *plan, int index) {
 }
 
 static void reset(Unit *unit) {
-  const Config *config = unit->config;
-  const MemoryPlan *plan = &config->plan;
+  const MemoryPlan *plan = &((const Config *)unit->config)->plan;
   Registers *r = unit->registers;
   MemorySignals *signals = unit->signals;
   signals->masters = (AxiMaster *)(signals + 1);
   signals->moves = (SramMoves *)(signals->masters + plan->count);
   signals->active = (int *)(signals->moves + plan->count);
-  counters_of(unit, plan->count)->value = config->frame_beats - 1;
   for (int i = 0; i < plan->count; i++) {
     const Channel *channel = &plan->channels[i];
     const int32_t beats = (int32_t)channel_bus_side(channel)->count;
     Counter *counters = counters_of(unit, i);
-    sram_reset(&channel->buffer, &r->channels[i].sram, counters);
+    sram_reset(&channel->buffer, &r->channels[i].sram);
     counters[TO_REQUEST].value = beats;
     counters[TO_PAGE_END].value = AXI_PAGE_BYTES / plan->board->bus.bytes;
     counters[TO_ANSWER].value = beats;
-    counters[PASS].value = (int32_t)(channel->passes - 1);
-    counters[FRAME].value = channel->role == CHANNEL_RESIDENT_WEIGHTS ? 0 : (int32_t)(plan->frames - 1);
     if (!channel_writes(channel)) // The gathering register holds a line too.
       counters[CLAIMABLE].value = (int32_t)(capacity_bytes(channel) + channel->buffer.line_bytes);
     masters_of(r, plan)[i].writes = channel_writes(channel);
@@ -157,7 +153,7 @@ static void start_burst(const Config *config, int index, ChannelRegisters *r, Co
     return;
   counter_set(&counters[TO_REQUEST], channel_bus_side(channel)->count);
   if (counter_wraps(&counters[PASS], channel->passes))
-    r->requested_all = counter_wraps(&counters[FRAME], plan->frames);
+    r->requested_all = counter_wraps(&counters[FRAME], channel_frames(plan, channel));
 }
 
 // Returns whether the frame is now in DRAM.

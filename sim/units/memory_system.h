@@ -41,6 +41,11 @@ typedef struct {
   int64_t frames;
 } MemoryPlan;
 
+// The frames in which a channel moves anything.
+static inline int64_t channel_frames(const MemoryPlan *plan, const Channel *channel) {
+  return channel->role == CHANNEL_RESIDENT_WEIGHTS ? 1 : plan->frames;
+}
+
 // In beats: the bus's limit, or less if the buffer is smaller.
 int longest_burst(const MemoryPlan *plan, const Channel *channel);
 

@@ -43,13 +43,8 @@ static int32_t page_words(const PageBuffer *buffer) { return buffer->rows / buff
 
 static void reset(Unit *unit) {
   const PageBuffer *buffer = unit->config;
-  Counter *counters = unit->counters;
-  counters[WRITTEN].value = page_words(buffer) - 1;
-  counters[ROW].value = buffer->rows / buffer->lanes - 1;
-  counters[COLUMN].value = buffer->columns - 1;
-  counters[PAGE].value = buffer->pages - 1;
-  counters[FRAMES].value = buffer->frames;
-  counters[SURPLUS].value =
+  unit->counters[FRAMES].value = buffer->frames;
+  unit->counters[SURPLUS].value =
       buffer->ideal ? -buffer->rows * buffer->columns : -(buffer->lanes - 1) * buffer->columns - 1;
   unit->in[0]->ready = true;
 }
@@ -102,7 +97,7 @@ static Activity clock(Unit *unit) {
     r->stale = !buffer->ideal;
     reads = !counter_exceeds(&counters[FRAMES], 0);
   }
-  r->flagged[r->writer] |= !counter_exceeds(&counters[WRITTEN], 0);
+  r->flagged[r->writer] |= counter_at_last(&counters[WRITTEN], page_words(buffer));
   if (reads)
     next_read(buffer, r, counters);
   if (takes) {

@@ -43,15 +43,9 @@ static void next_read(const ReorderBuffer *buffer, Counter *counters, int32_t *r
   counters[LEVEL].value -= (int32_t)(freed + (level < 0 ? buffer->words : 0));
 }
 
-static void reset_loops(const ReorderBuffer *buffer, Counter *counters) {
-  for (int level = 0; level < buffer->depth; level++)
-    counters[LOOPS + level].value = buffer->loops[level].count - 1;
-}
-
 int64_t reorder_buffer_cycles(const ReorderBuffer *buffer) {
   Counter counters[LOOPS + MAX_RANK] = {0};
   int32_t remainders[MAX_RANK] = {0};
-  reset_loops(buffer, counters);
   const int64_t limit = 10 * (int64_t)buffer->words;
   unsigned writes = 0; // Bit n: there was one n cycles ago.
   for (int64_t cycle = 1, written = 0, read = 0; cycle < limit; cycle++) {
@@ -76,10 +70,7 @@ typedef struct {
   bool full;
 } Registers;
 
-static void reset(Unit *unit) {
-  reset_loops(unit->config, unit->counters);
-  unit->in[0]->ready = true;
-}
+static void reset(Unit *unit) { unit->in[0]->ready = true; }
 
 static Activity clock(Unit *unit) {
   const ReorderBuffer *buffer = unit->config;

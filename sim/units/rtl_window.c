@@ -62,12 +62,6 @@ static int step_walk(Unit *unit, const Config *config, int first) {
   return loop;
 }
 
-static void reset_counters(Unit *unit, const Config *config) {
-  for (int loop = 0; loop < WINDOW_LOOPS; loop++)
-    unit->counters[loop].value = (int32_t)(config->walk.count[loop] - 1);
-  unit->counters[INPUT].value = (int32_t)(config->walk.inputs - 1);
-}
-
 // Addresses are kept as distances, so that they are the same in every window. The AHEAD counter holds the input
 // beats taken, less the number of the beat that the next load copies.
 typedef struct {
@@ -77,28 +71,24 @@ typedef struct {
   bool inputs_done, loads_done, full, buffer_full;
 } Buffered;
 
-static void drive_buffered(Unit *unit, const Buffered *r) {
+static void drive_buffered(Unit *unit) {
+  const Buffered *r = unit->registers;
   unit->in[0]->ready = !r->inputs_done && !r->buffer_full;
   unit->out[0]->valid = r->full;
 }
 
-static void reset_buffered(Unit *unit) {
-  reset_counters(unit, unit->config);
-  drive_buffered(unit, unit->registers);
-}
-
 static void move_mark(const Unit *unit, const Config *config, Buffered *r) {
   const WindowWalk *walk = &config->walk;
-  if (config->grouped && counter_exceeds(&unit->counters[2], 0)) {
+  if (config->grouped && !counter_at_last(&unit->counters[2], walk->groups)) {
     r->past_mark = -1;
     return;
   }
-  const bool row_ends = !counter_exceeds(&unit->counters[COLUMN_LOOP], 0);
+  const bool row_ends = counter_at_last(&unit->counters[COLUMN_LOOP], walk->count[COLUMN_LOOP]);
   const int64_t to_next =
       row_ends ? walk->stride[ROW_LOOP] - (walk->count[COLUMN_LOOP] - 1) * walk->stride[COLUMN_LOOP]
                : walk->stride[COLUMN_LOOP];
   r->past_mark = (int32_t)((config->grouped ? walk->groups - 1 : 0) - to_next);
-  r->unmarked = row_ends && !counter_exceeds(&unit->counters[ROW_LOOP], 0);
+  r->unmarked = row_ends && counter_at_last(&unit->counters[ROW_LOOP], walk->count[ROW_LOOP]);
 }
 
 static void load(Unit *unit, const Config *config, Buffered *r) {
@@ -134,7 +124,7 @@ static Activity clock_buffered(Unit *unit) {
   const int32_t held_for_later = r->unmarked || r->past_mark < 0 ? 0 : r->past_mark;
   r->buffer_full =
       !r->inputs_done && !r->loads_done && counter_exceeds(ahead, config->buffer - held_for_later - 1);
-  drive_buffered(unit, r);
+  drive_buffered(unit);
   return unit_activity(unit, loads || takes);
 }
 
@@ -143,14 +133,10 @@ typedef struct {
   bool inputs_done, outputs_done, offering;
 } Parallel;
 
-static void begin_parallel_frame(Unit *unit, const Config *config) {
+static void begin_parallel_frame(Unit *unit) {
+  const Config *config = unit->config;
   *(Parallel *)unit->registers = (Parallel){0};
   counter_set(&unit->counters[MISSING], window_span(&config->walk) - (config->walk.groups - 1));
-}
-
-static void reset_parallel(Unit *unit) {
-  reset_counters(unit, unit->config);
-  begin_parallel_frame(unit, unit->config);
 }
 
 static void settle_parallel(Unit *unit) {
@@ -173,7 +159,7 @@ static Activity clock_parallel(Unit *unit) {
     r->inputs_done = counter_wraps(&unit->counters[INPUT], config->walk.inputs);
   }
   if (r->inputs_done && r->outputs_done)
-    begin_parallel_frame(unit, config);
+    begin_parallel_frame(unit);
   unit->out[0]->valid = r->offering = !r->outputs_done && !counter_exceeds(missing, 0);
   return unit_activity(unit, takes || gives);
 }
@@ -221,7 +207,7 @@ Control rtl_window_control(Build *build) {
                    .register_bytes = parallel ? sizeof(Parallel) : sizeof(Buffered),
                    .counters = COUNTERS,
                    .holds_ready = !parallel,
-                   .reset = parallel ? reset_parallel : reset_buffered,
+                   .reset = parallel ? begin_parallel_frame : drive_buffered,
                    .settle = parallel ? settle_parallel : NULL,
                    .clock = parallel ? clock_parallel : clock_buffered};
 }

@@ -11,10 +11,8 @@ SramBuffer sram_buffer(const SramGeometry *sram, int64_t first_line, int64_t lin
   return (SramBuffer){(int32_t)line, (int32_t)min64(sram->banks, 64), first_line, lines, fill, drain};
 }
 
-void sram_reset(const SramBuffer *buffer, SramRegisters *r, Counter *counters) {
+void sram_reset(const SramBuffer *buffer, SramRegisters *r) {
   r->write_bank = r->read_bank = (int16_t)(buffer->first_line % buffer->banks);
-  counters[SRAM_FILL].value = (int32_t)(buffer->fill.count - 1);
-  counters[SRAM_DRAIN].value = (int32_t)max64(0, buffer->drain.count - 1);
 }
 
 // Takes a port of the bank if it is free, and moves on to the next bank.

@@ -60,7 +60,7 @@ static inline bool sram_can_drain(const SramBuffer *buffer, const SramRegisters 
 // Whether the coming edge moves a line, if the ports are free.
 bool sram_has_lines(const SramBuffer *buffer, const SramRegisters *r, Counter *counters);
 
-void sram_reset(const SramBuffer *buffer, SramRegisters *r, Counter *counters);
+void sram_reset(const SramBuffer *buffer, SramRegisters *r);
 
 // One rising edge, on which moves->filled and moves->drained happen. It fills in the lines that move.
 void sram_clock(const SramBuffer *buffer, SramRegisters *r, Counter *counters, SramPorts *ports,

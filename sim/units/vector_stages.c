@@ -16,16 +16,10 @@ typedef struct {
   uint32_t root_starts; // Bit n: one started n + 1 edges ago.
 } Registers;
 
-static void drive(Unit *unit, const Registers *r) {
+static void drive(Unit *unit) {
+  const Registers *r = unit->registers;
   unit->in[0]->ready = !r->stages[0].full;
   unit->out[0]->valid = r->stages[1].results.waiting;
-}
-
-static void reset(Unit *unit) {
-  const VectorStages *config = unit->config;
-  for (int first = 0; first < 2 * STAGE_COUNTERS; first += STAGE_COUNTERS)
-    unit->counters[first + TAKEN].value = unit->counters[first + STARTED].value = config->beats - 1;
-  drive(unit, unit->registers);
 }
 
 static bool start_root(const VectorStages *config, Registers *r, bool ends_vector) {
@@ -60,7 +54,7 @@ static Activity clock(Unit *unit) {
   const bool passes = r->stages[0].results.waiting && !r->stages[1].full;
   const bool first_steps = clock_stage(unit, 0, unit->in[0]->fires, passes),
              second_steps = clock_stage(unit, 1, passes, unit->out[0]->fires);
-  drive(unit, r);
+  drive(unit);
   return unit_activity(unit, first_steps || passes || second_steps);
 }
 
@@ -69,6 +63,6 @@ Control vector_stages_control(Arena *arena, VectorStages stages) {
                    .register_bytes = sizeof(Registers),
                    .counters = 2 * STAGE_COUNTERS,
                    .holds_ready = true,
-                   .reset = reset,
+                   .reset = drive,
                    .clock = clock};
 }

@@ -1,12 +1,5 @@
 #include "units/weight_loader.h"
 
-void loader_reset(const LoaderSize *size, Counter *counters) {
-  counters[LOADER_BEAT].value = size->group_beats - 1;
-  counters[LOADER_GROUP].value = size->groups - 1;
-  counters[LOADER_WORD].value = size->words - 1;
-  counters[LOADER_VECTOR].value = size->vectors - 1;
-}
-
 void loader_clock(Loader *loader, const LoaderSize *size, Counter *counters, bool takes, bool advances) {
   const int complete = loader->complete;
   if (advances) {
@@ -30,9 +23,9 @@ void loader_clock(Loader *loader, const LoaderSize *size, Counter *counters, boo
 typedef struct {
   Control inner;
   LoaderSize size;
-  size_t offset; // Of the loader's registers, behind the inner ones.
 } Config;
 
+// They lie behind those of the inner control.
 typedef struct {
   Loader loader;
   bool wanted; // The inner control is ready for a word.
@@ -41,8 +34,7 @@ typedef struct {
 // Resets or clocks the inner control, with a wire from the loader in place of the second input.
 static Activity run(Unit *unit, bool resets) {
   const Config *config = unit->config;
-  Registers *r = (Registers *)((char *)unit->registers + config->offset);
-  Counter *counters = unit->counters + config->inner.counters;
+  Registers *r = (Registers *)((char *)unit->registers + config->inner.register_bytes);
   const bool valid = loader_has_word(&r->loader), ready = r->wanted;
   Wire words = {valid, ready, valid && ready, valid && !ready, ready && !valid};
   Unit inner = *unit;
@@ -51,10 +43,9 @@ static Activity run(Unit *unit, bool resets) {
   Activity activity = BUSY;
   if (resets) {
     config->inner.reset(&inner);
-    loader_reset(&config->size, counters);
   } else {
     activity = config->inner.clock(&inner);
-    loader_clock(&r->loader, &config->size, counters, unit->in[1]->fires, ready);
+    loader_clock(&r->loader, &config->size, unit->counters + config->inner.counters, unit->in[1]->fires, ready);
     unit->stepped = inner.stepped;
   }
   r->wanted = words.ready;
@@ -66,7 +57,7 @@ static void reset(Unit *unit) { run(unit, true); }
 static Activity clock(Unit *unit) { return run(unit, false); }
 
 Control control_behind_loader(Arena *arena, Control inner, LoaderSize size) {
-  const Config config = {inner, size, inner.register_bytes};
+  const Config config = {inner, size};
   Control control = inner;
   control.config = arena_copy(arena, &config, sizeof config);
   control.register_bytes += sizeof(Registers);

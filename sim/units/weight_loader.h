@@ -27,8 +27,6 @@ typedef struct {
 
 static inline bool loader_has_word(const Loader *loader) { return loader->stages & 4; }
 
-void loader_reset(const LoaderSize *size, Counter *counters);
-
 // One edge, on which a beat may come in and the stages may advance.
 void loader_clock(Loader *loader, const LoaderSize *size, Counter *counters, bool takes, bool advances);
 

@@ -35,7 +35,7 @@ static void clock_bench(Bench *bench, SramPorts *ports, int cycle) {
 static int run_benches(Bench *benches, int count, bool single_port) {
   int conflicts = 0;
   for (int i = 0; i < count; i++)
-    sram_reset(&benches[i].buffer, &benches[i].registers, benches[i].counters);
+    sram_reset(&benches[i].buffer, &benches[i].registers);
   for (int cycle = 0; cycle < 500; cycle++) {
     SramPorts ports = {.single_port = single_port};
     for (int i = 0; i < count; i++)
