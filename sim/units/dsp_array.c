@@ -1,12 +1,16 @@
 #include "units/dsp_array.h"
 
-#include "units/input_store.h"
+#include "base/numbers.h"
 
-enum { QUEUE_RESULTS = 2, WEIGHTS_FROM_CYCLE = 2 };
+enum { QUEUE_RESULTS = 2, BUS_WEIGHT_WORDS = 2 };
 enum {
-  STEP = STORE_COUNTERS,
-  SUM, // Of the frame, on a DSP48.
-  COUNTERS
+  FETCH,
+  REPLAY,
+  USED,      // Slots of the store.
+  UNFETCHED, // Of those, the beats that have not had their first pass.
+  STEP,
+  SUM, // Of the frame, on a DSP48 that stalls.
+  LOADER = SUM
 };
 
 enum { SPURIOUS_RESULTS, LOST_PRODUCTS, LOST_AT_FRAME_END, HAZARDS };
@@ -24,46 +28,76 @@ static const Hazard hazards[HAZARDS] = {
      "unless another frame follows at once",
      NULL}};
 
-typedef struct {
-  DspArray array;
-  StoreSize store; // Only a replaying unit has one.
-} Config;
+static const Hazard overflow = {HAZARD_MET, false, "queue-overflow",
+                                "its output stalls while sums end on nearly every edge, so that its queue of "
+                                "results overflows and FINN's RTL gives wrong values or hangs",
+                                NULL};
 
 typedef struct {
   uint64_t finishing; // Bit n: stage n + 1 holds the last step of a sum.
   uint8_t results, weights, warming;
-  InputStore store;
+  bool offering, locked;
+  Loader loader;
+  bool replaying;   // Past the first pass over the vector in the store.
+  bool fetched;     // The store's fetch register is full.
+  bool full;        // The store has no free slot.
   bool exposed;     // The first stage of a DSP48 holds products.
   bool ended_frame; // They are the last of a frame.
-
 } Registers;
 
-static bool can_step(const DspArray *array, const Registers *r) {
-  return r->results < QUEUE_RESULTS && r->warming == 0 && (!array->weight_port || r->weights > 0);
+static inline bool can_step(const DspArray *array, const Registers *r, bool loads) {
+  return !r->locked &&
+         (loads ? loader_has_word(&r->loader) : r->warming == 0 && (!array->weight_port || r->weights > 0));
 }
 
-static void drive(Unit *unit, const Config *config, const Registers *r) {
-  const DspArray *array = &config->array;
-  unit->in[0]->ready = array->replays > 1 ? !r->store.full : can_step(array, r);
-  if (array->weight_port)
-    unit->in[1]->ready = r->weights < BUS_WEIGHT_WORDS;
-  unit->out[0]->valid = r->results > 0;
+static inline void drive(Unit *unit, const DspArray *array, const Registers *r, bool loads) {
+  unit->in[0]->ready = array->replays > 1 ? !r->full : can_step(array, r, loads);
+  if (loads || array->weight_port)
+    unit->in[1]->ready = loads ? !r->loader.waiting : r->weights < BUS_WEIGHT_WORDS;
+  unit->out[0]->valid = r->offering;
 }
 
 static void reset(Unit *unit) {
-  const Config *config = unit->config;
+  const DspArray *array = unit->config;
   Registers *r = unit->registers;
-  r->warming = WEIGHTS_FROM_CYCLE;
-  drive(unit, config, r);
+  r->warming = (uint8_t)array->first_cycle;
+  drive(unit, array, r, array->loader.vectors);
+}
+
+// Loads the fetch register with the next beat in replay order, if the store has it.
+static inline void fetch(const DspArray *array, Registers *r, Counter *counters) {
+  r->fetched = r->replaying || counter_exceeds(&counters[UNFETCHED], 0);
+  if (!r->fetched)
+    return;
+  counters[UNFETCHED].value -= !r->replaying;
+  counters[USED].value -= counter_at_last(&counters[REPLAY], array->replays);
+  if (counter_wraps(&counters[FETCH], array->steps))
+    r->replaying = !counter_wraps(&counters[REPLAY], array->replays);
+}
+
+// The store replays a vector once for each group of PE rows. A step uses up its fetch register.
+static inline void clock_store(const DspArray *array, Registers *r, Counter *counters, bool takes, bool steps) {
+  if (steps || !r->fetched)
+    fetch(array, r, counters);
+  counters[USED].value += takes;
+  counters[UNFETCHED].value += takes;
+  r->full = counter_exceeds(&counters[USED], array->slots - 1);
+}
+
+// Returns whether a result leaves the last stage.
+static inline bool advance_stages(Unit *unit, const DspArray *array, Registers *r, bool steps) {
+  const uint64_t last = r->finishing & (uint64_t)1 << (array->stages - 1);
+  r->finishing = (r->finishing ^ last) << 1 | (steps && counter_wraps(&unit->counters[STEP], array->steps));
+  return last;
 }
 
 static void count_hazards(Unit *unit, const DspArray *array, Registers *r, bool steps) {
-  const bool waiting = array->replays > 1 ? r->store.fetched : unit->in[0]->refused;
+  const bool waiting = array->replays > 1 ? r->fetched : unit->in[0]->refused;
   if (r->warming && waiting && array->steps == 1 && array->replays == 1)
     unit->tallies[ACTIVITIES + SPURIOUS_RESULTS]++;
-  unit->tallies[ACTIVITIES + LOST_AT_FRAME_END] += r->ended_frame && r->results == QUEUE_RESULTS;
+  unit->tallies[ACTIVITIES + LOST_AT_FRAME_END] += r->ended_frame && r->locked;
   r->ended_frame = false;
-  if (r->results < QUEUE_RESULTS) {
+  if (!r->locked) {
     r->exposed = steps && array->dsp48;
   } else if (r->exposed && !waiting) {
     unit->tallies[ACTIVITIES + LOST_PRODUCTS]++;
@@ -71,40 +105,71 @@ static void count_hazards(Unit *unit, const DspArray *array, Registers *r, bool 
   }
 }
 
-static Activity clock(Unit *unit) {
-  const Config *config = unit->config;
-  const DspArray *array = &config->array;
-  Registers *r = unit->registers;
-  const bool takes = unit->in[0]->fires;
-  const bool steps = array->replays > 1 ? r->store.fetched && can_step(array, r) : takes;
+static inline void clock_stalling_stages(Unit *unit, const DspArray *array, Registers *r, bool steps) {
   count_hazards(unit, array, r, steps);
-  if (array->replays > 1)
-    store_clock(&r->store, &config->store, unit->counters, takes, steps);
-  if (r->results < QUEUE_RESULTS) {
-    const uint64_t last_stage = (uint64_t)1 << (array->stages - 1);
-    r->results += (r->finishing & last_stage) != 0;
-    const bool ends_sum = steps && counter_wraps(&unit->counters[STEP], array->steps);
-    r->finishing = (r->finishing & ~last_stage) << 1 | ends_sum;
-    r->ended_frame = ends_sum && array->dsp48 && counter_wraps(&unit->counters[SUM], array->sums);
+  if (!r->locked) {
+    r->results += advance_stages(unit, array, r, steps);
+    r->ended_frame = r->finishing & 1 && array->dsp48 && counter_wraps(&unit->counters[SUM], array->sums);
   }
   r->results -= unit->out[0]->fires;
-  if (array->weight_port)
+  r->offering = r->results > 0;
+  r->locked = r->results == QUEUE_RESULTS;
+}
+
+static inline void clock_locking_stages(Unit *unit, const DspArray *array, Registers *r, bool steps) {
+  const bool pushes = advance_stages(unit, array, r, steps), refused = unit->out[0]->refused,
+             pops = r->results && !refused;
+  unit->tallies[ACTIVITIES] += pushes && !pops && r->results >= array->room;
+  r->locked = r->results && (r->locked || refused);
+  r->offering = pops || refused;
+  r->results += pushes - pops;
+}
+
+static inline __attribute__((always_inline)) Activity clock_as(Unit *unit, bool locks, bool loads) {
+  const DspArray *array = unit->config;
+  Registers *r = unit->registers;
+  const bool takes = unit->in[0]->fires, replays = array->replays > 1;
+  const bool steps = replays ? r->fetched && can_step(array, r, loads) : takes;
+  if (loads)
+    loader_clock(&r->loader, &array->loader, unit->counters + LOADER, unit->in[1]->fires,
+                 !r->locked && (replays ? r->fetched : takes || unit->in[0]->refused));
+  else if (array->weight_port)
     r->weights += unit->in[1]->fires - steps;
+  (locks ? clock_locking_stages : clock_stalling_stages)(unit, array, r, steps);
+  if (replays)
+    clock_store(array, r, unit->counters, takes, steps);
   r->warming -= r->warming > 0;
-  drive(unit, config, r);
+  drive(unit, array, r, loads);
   return unit_activity(unit, steps);
 }
 
-Control dsp_array_control(Arena *arena, DspArray array) {
-  const Config config = {array, store_size(array.steps, array.replays)};
-  return (Control){.config = arena_copy(arena, &config, sizeof config),
+static Activity clock_stalling(Unit *unit) { return clock_as(unit, false, false); }
+static Activity clock_locking(Unit *unit) { return clock_as(unit, true, false); }
+static Activity clock_loading(Unit *unit) { return clock_as(unit, true, true); }
+
+Control stalling_array_control(Arena *arena, DspArray array) {
+  return (Control){.config = arena_copy(arena, &array, sizeof array),
                    .register_bytes = sizeof(Registers),
-                   .counters = COUNTERS,
+                   .counters = SUM + 1,
                    .extra_tallies = HAZARDS,
                    .hazards = hazards,
                    .hazard_count = array.dsp48 ? HAZARDS : LOST_PRODUCTS,
                    .reset = reset,
-                   .clock = clock,
+                   .clock = clock_stalling,
                    .holds_ready = array.replays > 1,
                    .sees_offers = array.replays == 1 && (array.dsp48 || array.steps == 1)};
+}
+
+Control locking_array_control(Arena *arena, DspArray array) {
+  return (Control){.config = arena_copy(arena, &array, sizeof array),
+                   .register_bytes = sizeof(Registers),
+                   .counters = LOADER + (array.loader.vectors ? LOADER_COUNTERS : 0),
+                   .extra_tallies = 1,
+                   .hazards = &overflow,
+                   // Once the lock is set, no more can come than the stages hold and two.
+                   .hazard_count = ceil_div(array.stages + 1, array.steps) + 1 > array.room,
+                   .reset = reset,
+                   .clock = array.loader.vectors ? clock_loading : clock_locking,
+                   .holds_ready = array.replays > 1,
+                   .sees_offers = array.replays == 1 && array.loader.vectors};
 }

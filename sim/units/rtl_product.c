@@ -1,5 +1,5 @@
 // How deep the pipeline of an RTL MVAU or VVAU is, which depends on the generation, the part and the clock.
-#include "units/dsp_pipeline.h"
+#include "units/dsp_array.h"
 #include "units/part.h"
 #include "units/product_folding.h"
 #include "units/unit_type.h"
@@ -32,7 +32,7 @@ static bool packs_products(const Layer *layer) {
   return (27 - w) / lane >= 3 && weights->values && !has_lowest_weight(weights);
 }
 
-static DspPipeline dev_pipeline(const Build *build, DspArray array) {
+static Control dev_control(Build *build, DspArray array) {
   const Layer *layer = build->layer;
   const Hardware *hardware = hardware_of(layer);
   const bool pumped = hardware->pumped_compute && is_mvau(layer), versal = !array.dsp48;
@@ -42,11 +42,18 @@ static DspPipeline dev_pipeline(const Build *build, DspArray array) {
                                                                           : dsp58_stages(simd, clock_ns);
   array.stages = pumped ? (stages + 1) / 2 + 1 : stages;
   // The queue is sized for the part, whichever core is used.
-  const int64_t room = versal ? 3 + ceil_div(ceil_div(hardware->simd, 3), dsp58_per_stage(simd, clock_ns))
-                              : 4 + max64(2, ceil_log2(hardware->simd + 1));
+  array.room = (int32_t)(versal ? 3 + ceil_div(ceil_div(hardware->simd, 3), dsp58_per_stage(simd, clock_ns))
+                                : 4 + max64(2, ceil_log2(hardware->simd + 1)));
   if (layer->kind == OP_MATMUL)
-    return (DspPipeline){array, (int32_t)room, .loader = loader_size(layer)};
-  return (DspPipeline){array, (int32_t)room, .first_cycle = unit_weight_folding(layer).pumped ? 4 : 5};
+    array.loader = loader_size(layer);
+  else
+    array.first_cycle = unit_weight_folding(layer).pumped ? 4 : 5;
+  // No recording has weights from outside, and drawn weights may not choose the core that the user's would.
+  const int w = layer->product.weights->type.bits, lane = w + layer->product.input.bits - 1;
+  const bool guesses_core = layer->product.weights->drawn && is_mvau(layer) && versal && 27 - w == 3 * lane;
+  build->exact &= hardware->weight_mode != WEIGHTS_EXTERNAL && !guesses_core;
+  build->latency = array.stages + array.first_cycle + 2;
+  return locking_array_control(build->arena, array);
 }
 
 Control rtl_product_control(Build *build) {
@@ -56,22 +63,16 @@ Control rtl_product_control(Build *build) {
     fail("FINN's RTL unit has no thresholds and no XNOR mode; use the HLS unit");
   DspArray array = {.steps = steps_per_sum(layer),
                     .replays = is_vvau(layer) ? 1 : sums_per_pe(layer),
+                    .slots = (int32_t)max64(2, (int64_t)1 << ceil_log2(steps_per_sum(layer))),
                     .sums = (int32_t)(extent_area(layer->product.window.output) * sums_per_pe(layer)),
                     .weight_port = build->weight_port,
                     .dsp48 = is_mvau(layer) && !part_is_versal(build->target->fpga_part)};
   build->depends_on_generation = true;
   build->exact = !build->weight_port;
-  if (hardware->generation != FINN_DEV && layer_is_product(layer)) {
-    array.stages = array.dsp48 ? 5 : dsp58_stages(hardware->simd, build->target->clock_ns);
-    build->latency = array.stages + 3;
-    return dsp_array_control(build->arena, array);
-  }
-  const DspPipeline pipeline = dev_pipeline(build, array);
-  // No recording has weights from outside, and drawn weights may not choose the core that the user's would.
-  const int w = layer->product.weights->type.bits, lane = w + layer->product.input.bits - 1;
-  const bool guesses_core =
-      layer->product.weights->drawn && is_mvau(layer) && !array.dsp48 && 27 - w == 3 * lane;
-  build->exact &= hardware->weight_mode != WEIGHTS_EXTERNAL && !guesses_core;
-  build->latency = pipeline.array.stages + pipeline.first_cycle + 2;
-  return dsp_pipeline_control(build->arena, pipeline);
+  if (hardware->generation == FINN_DEV || layer->kind == OP_MATMUL)
+    return dev_control(build, array);
+  array.stages = array.dsp48 ? 5 : dsp58_stages(hardware->simd, build->target->clock_ns);
+  array.first_cycle = 2;
+  build->latency = array.stages + 3;
+  return stalling_array_control(build->arena, array);
 }
