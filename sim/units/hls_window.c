@@ -39,46 +39,31 @@ static void plan_periods(Plan *plan, int64_t length, int64_t reads, int64_t writ
   }
 }
 
-typedef struct {
-  int64_t groups, taps, stride, inputs, outputs; // The last two in beats.
-  bool stores_frame;
-} Line;
-
 bool hls_window_stores_frame(const Layer *layer) {
   return layer->window.group &&
          (extent_area(layer->window.stride) > 2 || extent_area(layer->window.dilation) > 1);
 }
 
-static Line line_of(const Layer *layer) {
-  const Window *w = &layer->window;
-  const WindowWalk walk = window_walk(layer);
-  Line line = {walk.groups, extent_area(w->kernel), extent_area(w->stride), walk.inputs, 0, false};
-  line.outputs = extent_area(w->output) * line.taps * line.groups;
-  line.stores_frame = hls_window_stores_frame(layer);
-  return line;
-}
-
-static int64_t line_lead(const Layer *layer, const Line *line) {
+static int64_t line_lead(const Layer *layer) {
+  const int64_t taps = extent_area(layer->window.kernel);
   if (window_is_parallel(layer))
-    return line->taps;
-  if (line->stores_frame)
-    return line->inputs;
-  return 1 + (layer->window.group ? (line->groups - 1) * (line->taps - 1) : 0);
+    return taps;
+  if (hls_window_stores_frame(layer))
+    return window_input_beats(layer);
+  return 1 + (layer->window.group ? (simd_folds(layer) - 1) * (taps - 1) : 0);
 }
 
 static void plan_line(Plan *plan, const Layer *layer) {
-  const Line line = line_of(layer);
-  const int64_t lead = line_lead(layer, &line), window = line.taps * line.groups,
-                step = line.stride * line.groups;
-  if (window_is_parallel(layer) || line.stores_frame) {
-    plan_stretch(plan, lead, lead, 0);
+  const int64_t lead = line_lead(layer), groups = simd_folds(layer), stride = extent_area(layer->window.stride);
+  const int64_t window = extent_area(layer->window.kernel) * groups, step = stride * groups;
+  plan_stretch(plan, lead, lead, 0);
+  if (window_is_parallel(layer) || hls_window_stores_frame(layer)) {
     plan_periods(plan, 1, 1, 1);
     return;
   }
   // The first window is read as fast as can be. After it, each window brings a burst of one step's new beats.
-  const int64_t offset = max64(1, line.groups - line.stride + 1);
-  const int64_t first_burst = layer->window.group ? window - line.groups : window + offset;
-  plan_stretch(plan, lead, lead, 0);
+  const int64_t offset = max64(1, groups - stride + 1);
+  const int64_t first_burst = layer->window.group ? window - groups : window + offset;
   plan_stretch(plan, first_burst, layer->window.group ? window - lead : max64(window - 1, offset + step),
                first_burst);
   plan_periods(plan, window, step, window);
@@ -86,17 +71,16 @@ static void plan_line(Plan *plan, const Layer *layer) {
 
 // The beats written and read for one row of windows.
 static int64_t row_writes(const Layer *layer) {
-  return layer->window.output.w * extent_area(layer->window.kernel) * window_walk(layer).groups;
+  return layer->window.output.w * extent_area(layer->window.kernel) * simd_folds(layer);
 }
 
-static int64_t input_row(const Layer *layer) { return layer->window.input.w * window_walk(layer).groups; }
+static int64_t input_row(const Layer *layer) { return layer->window.input.w * simd_folds(layer); }
 
 int64_t hls_window_expected_cycles(const Layer *layer) {
   const Window *w = &layer->window;
-  if (hardware_of(layer)->one_dimensional) {
-    const Line line = line_of(layer);
-    return line_lead(layer, &line) + (window_is_parallel(layer) ? extent_area(w->output) : line.outputs);
-  }
+  if (hardware_of(layer)->one_dimensional)
+    return line_lead(layer) +
+           (window_is_parallel(layer) ? extent_area(w->output) : w->output.h * row_writes(layer));
   return input_row(layer) * w->kernel.h * w->dilation.h +
          w->output.h * max64(row_writes(layer), w->stride.w * input_row(layer));
 }
@@ -115,7 +99,7 @@ static void plan_image(Plan *plan, const Layer *layer) {
 // For shapes that FINN's generators do not fit: each row of windows is written while the next is read.
 static void plan_stand_in(Plan *plan, const Layer *layer) {
   const Window *w = &layer->window;
-  const int64_t groups = window_walk(layer).groups;
+  const int64_t groups = simd_folds(layer);
   const bool along_row = w->input.h == 1; // Then each window counts as a row.
   const int64_t row = along_row ? groups : input_row(layer);
   const int64_t span =
@@ -133,22 +117,22 @@ static bool needs_stand_in(const Layer *layer) {
   const Window *w = &layer->window;
   const bool skips = w->stride.h > w->kernel.h || w->stride.w > w->kernel.w;
   return !window_has_hls_form(layer) ||
-         (skips && !(hardware_of(layer)->one_dimensional && line_of(layer).stores_frame));
+         (skips && !(hardware_of(layer)->one_dimensional && hls_window_stores_frame(layer)));
 }
 
 Control hls_window_control(Build *build) {
   const Layer *layer = build->layer;
-  Plan plan = {schedule_new(build->arena), hls_window_expected_cycles(layer), window_walk(layer).inputs,
+  const bool line = hardware_of(layer)->one_dimensional;
+  Plan plan = {schedule_new(build->arena), hls_window_expected_cycles(layer), window_input_beats(layer),
                tensor_elements(layer_output(layer)) / unit_output_lanes(layer)};
   if (needs_stand_in(layer)) {
     plan_stand_in(&plan, layer);
   } else {
-    (hardware_of(layer)->one_dimensional ? plan_line : plan_image)(&plan, layer);
+    (line ? plan_line : plan_image)(&plan, layer);
     build->unread = plan.writes == 0 && !build->target->fix_defects ? plan.reads : 0;
   }
   schedule_run(plan.schedule, plan.reads - build->unread, READ);
   schedule_run(plan.schedule, plan.writes, WRITE);
-  const bool line = hardware_of(layer)->one_dimensional;
   return hls_control(build, plan.schedule, line ? SHELL_INLINE : SHELL_CALLED,
                      line && hardware_of(layer)->vivado_hls ? 1 : 2);
 }

@@ -2,35 +2,29 @@
 #include "base/numbers.h"
 #include "units/window.h"
 
-static bool has_parallel_form(const Layer *layer) {
-  return window_is_parallel(layer) || extent_area(layer->window.kernel) == 1;
-}
-
 // Input beats from a window's first to its last.
-static int64_t window_span(const WindowWalk *walk) {
-  int64_t span = 1;
-  for (int loop = 0; loop < COLUMN_LOOP; loop++)
-    span += (walk->count[loop] - 1) * walk->stride[loop];
-  return span;
+static int64_t window_span(const Layer *layer) {
+  const Window *w = &layer->window;
+  const int64_t rows = (int64_t)(w->kernel.h - 1) * w->dilation.h,
+                columns = (int64_t)(w->kernel.w - 1) * w->dilation.w;
+  return (rows * w->input.w + columns + 1) * simd_folds(layer);
 }
 
 int64_t rtl_window_buffer_depth(const Layer *layer) {
   const Window *w = &layer->window;
-  const WindowWalk walk = window_walk(layer);
-  if (has_parallel_form(layer))
-    return window_span(&walk) - walk.groups + 2;
+  if (window_fits_word(layer))
+    return window_span(layer) - simd_folds(layer) + 2;
   const int64_t taps = extent_area(w->kernel);
   const int64_t skipped =
       max64(0, w->stride.w - 1 - taps) + max64(0, (w->stride.h - 1) * (int64_t)w->input.w - taps);
-  return window_span(&walk) + walk.groups * skipped;
+  return window_span(layer) + simd_folds(layer) * skipped;
 }
 
 int64_t rtl_window_expected_cycles(const Layer *layer) {
   const Window *w = &layer->window;
-  const WindowWalk walk = window_walk(layer);
-  const int64_t groups = walk.groups, taps = extent_area(w->kernel);
-  if (has_parallel_form(layer))
-    return walk.inputs + 2;
+  const int64_t groups = simd_folds(layer), taps = extent_area(w->kernel);
+  if (window_fits_word(layer))
+    return window_input_beats(layer) + 2;
   if (w->input.h == 1 || w->input.w == 1) {
     const int64_t stride = w->input.w == 1 ? w->stride.h : w->stride.w;
     return extent_area(w->output) * taps * groups + 2 +
@@ -38,7 +32,7 @@ int64_t rtl_window_expected_cycles(const Layer *layer) {
   }
   const int64_t row = w->input.w * groups;
   const int64_t cycles =
-      window_span(&walk) + w->output.h * max64(w->output.w * taps * groups, w->stride.w * row);
+      window_span(layer) + w->output.h * max64(w->output.w * taps * groups, w->stride.w * row);
   if (!layer->window.group)
     return cycles;
   return cycles + extent_area(w->output) * (w->stride.w - 1) * (groups - 1) + (w->stride.h - 1) * row;
@@ -48,17 +42,18 @@ int64_t rtl_window_expected_cycles(const Layer *layer) {
 enum { INPUT = WINDOW_LOOPS, AHEAD, MISSING = AHEAD, COUNTERS };
 
 typedef struct {
-  WindowWalk walk;
+  Cursor walk;
+  int64_t inputs, lead;       // Beats in a frame, and before the first output of the parallel form.
   int32_t jump[WINDOW_LOOPS]; // How far the address moves when this loop steps and those inside it wrap.
   int32_t buffer;             // Beats.
   bool grouped;               // Depthwise, with several channel groups.
 } Config;
 
-// Steps the loops from `first` outwards. Returns the one that did not wrap, or WINDOW_LOOPS at the frame's end.
+// Steps the loops from `first` outwards. Returns the one that did not wrap, or -1 at the frame's end.
 static int step_walk(Unit *unit, const Config *config, int first) {
   int loop = first;
-  while (loop < WINDOW_LOOPS && counter_wraps(&unit->counters[loop], config->walk.count[loop]))
-    loop++;
+  while (loop >= 0 && counter_wraps(&unit->counters[loop], config->walk.shape.dims[loop]))
+    loop--;
   return loop;
 }
 
@@ -78,25 +73,24 @@ static void drive_buffered(Unit *unit) {
 }
 
 static void move_mark(const Unit *unit, const Config *config, Buffered *r) {
-  const WindowWalk *walk = &config->walk;
-  if (config->grouped && !counter_at_last(&unit->counters[2], walk->groups)) {
+  const int64_t *counts = config->walk.shape.dims, *strides = config->walk.strides;
+  if (config->grouped && !counter_at_last(&unit->counters[GROUP_LOOP], counts[GROUP_LOOP])) {
     r->past_mark = -1;
     return;
   }
-  const bool row_ends = counter_at_last(&unit->counters[COLUMN_LOOP], walk->count[COLUMN_LOOP]);
+  const bool row_ends = counter_at_last(&unit->counters[COLUMN_LOOP], counts[COLUMN_LOOP]);
   const int64_t to_next =
-      row_ends ? walk->stride[ROW_LOOP] - (walk->count[COLUMN_LOOP] - 1) * walk->stride[COLUMN_LOOP]
-               : walk->stride[COLUMN_LOOP];
-  r->past_mark = (int32_t)((config->grouped ? walk->groups - 1 : 0) - to_next);
-  r->unmarked = row_ends && counter_at_last(&unit->counters[ROW_LOOP], walk->count[ROW_LOOP]);
+      row_ends ? strides[ROW_LOOP] - (counts[COLUMN_LOOP] - 1) * strides[COLUMN_LOOP] : strides[COLUMN_LOOP];
+  r->past_mark = (int32_t)((config->grouped ? counts[GROUP_LOOP] - 1 : 0) - to_next);
+  r->unmarked = row_ends && counter_at_last(&unit->counters[ROW_LOOP], counts[ROW_LOOP]);
 }
 
 static void load(Unit *unit, const Config *config, Buffered *r) {
   if (!r->mid_window)
     move_mark(unit, config, r);
-  const int loop = step_walk(unit, config, 0);
-  r->mid_window = loop < (config->grouped ? 2 : COLUMN_LOOP);
-  r->loads_done = loop == WINDOW_LOOPS;
+  const int loop = step_walk(unit, config, WINDOW_LOOPS - 1);
+  r->mid_window = loop > (config->grouped ? GROUP_LOOP : COLUMN_LOOP);
+  r->loads_done = loop < 0;
   if (!r->loads_done) {
     unit->counters[AHEAD].value -= config->jump[loop];
     r->past_mark += config->jump[loop];
@@ -114,7 +108,7 @@ static Activity clock_buffered(Unit *unit) {
   r->full = loads || unit->out[0]->refused;
   if (takes) {
     ahead->value++;
-    r->inputs_done = counter_wraps(&unit->counters[INPUT], config->walk.inputs);
+    r->inputs_done = counter_wraps(&unit->counters[INPUT], config->inputs);
   }
   if (r->inputs_done && r->loads_done && !r->full) {
     counter_set(ahead, 0);
@@ -136,7 +130,7 @@ typedef struct {
 static void begin_parallel_frame(Unit *unit) {
   const Config *config = unit->config;
   *(Parallel *)unit->registers = (Parallel){0};
-  counter_set(&unit->counters[MISSING], window_span(&config->walk) - (config->walk.groups - 1));
+  counter_set(&unit->counters[MISSING], config->lead);
 }
 
 static void settle_parallel(Unit *unit) {
@@ -150,13 +144,13 @@ static Activity clock_parallel(Unit *unit) {
   Counter *missing = &unit->counters[MISSING];
   const bool takes = unit->in[0]->fires, gives = unit->out[0]->fires;
   if (gives) {
-    const int loop = step_walk(unit, config, 2);
-    r->outputs_done = loop == WINDOW_LOOPS;
+    const int loop = step_walk(unit, config, GROUP_LOOP);
+    r->outputs_done = loop < 0;
     counter_set(missing, r->outputs_done ? 0 : config->jump[loop]);
   }
   if (takes) {
     missing->value -= !r->outputs_done;
-    r->inputs_done = counter_wraps(&unit->counters[INPUT], config->walk.inputs);
+    r->inputs_done = counter_wraps(&unit->counters[INPUT], config->inputs);
   }
   if (r->inputs_done && r->outputs_done)
     begin_parallel_frame(unit);
@@ -165,26 +159,26 @@ static Activity clock_parallel(Unit *unit) {
 }
 
 static Config config_of(const Layer *layer) {
-  const bool parallel = has_parallel_form(layer);
-  Config config = {.walk = window_walk(layer)};
+  Config config = {window_walk(layer), window_input_beats(layer),
+                   .lead = window_span(layer) - simd_folds(layer) + 1};
   int64_t inner_travel = 0;
-  for (int loop = parallel ? 2 : 0; loop < WINDOW_LOOPS; loop++) {
-    config.jump[loop] = (int32_t)(config.walk.stride[loop] - inner_travel);
-    inner_travel += (config.walk.count[loop] - 1) * config.walk.stride[loop];
+  for (int loop = window_fits_word(layer) ? GROUP_LOOP : WINDOW_LOOPS - 1; loop >= 0; loop--) {
+    config.jump[loop] = (int32_t)(config.walk.strides[loop] - inner_travel);
+    inner_travel += (config.walk.shape.dims[loop] - 1) * config.walk.strides[loop];
   }
   config.buffer = (int32_t)min64(MAX_TENSOR_ELEMENTS + 1, rtl_window_buffer_depth(layer));
-  config.grouped = layer->window.group && config.walk.groups > 1;
+  config.grouped = layer->window.group && simd_folds(layer) > 1;
   return config;
 }
 
 bool rtl_window_outruns_buffer(const Layer *layer) {
   const Config config = config_of(layer);
-  return !has_parallel_form(layer) && max64(config.jump[COLUMN_LOOP], config.jump[ROW_LOOP]) > config.buffer;
+  return !window_fits_word(layer) && max64(config.jump[COLUMN_LOOP], config.jump[ROW_LOOP]) > config.buffer;
 }
 
 void rtl_window_faults(const Build *build) {
   const Window *w = &build->layer->window;
-  const bool parallel = has_parallel_form(build->layer);
+  const bool parallel = window_fits_word(build->layer);
   if (parallel && w->kernel.h > 1 && w->kernel.w > 1 && (w->kernel.w - 1) * w->dilation.w + 1 == w->input.w)
     UNIT_FAULT(build, "parallel-window",
                "FINN's parallel window gives wrong values when the kernel is as wide as the image; turn "
@@ -200,7 +194,7 @@ void rtl_window_faults(const Build *build) {
 }
 
 Control rtl_window_control(Build *build) {
-  const bool parallel = has_parallel_form(build->layer);
+  const bool parallel = window_fits_word(build->layer);
   const Config config = config_of(build->layer);
   build->exact = true;
   return (Control){.config = arena_copy(build->arena, &config, sizeof config),

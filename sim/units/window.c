@@ -1,24 +1,14 @@
 #include "units/window.h"
 
-WindowWalk window_walk(const Layer *layer) {
+Cursor window_walk(const Layer *layer) {
   const Window *w = &layer->window;
   const int64_t groups = simd_folds(layer), row = w->input.w * groups;
-  WindowWalk walk = {.groups = groups, .inputs = w->input.h * row};
-  const bool taps_first = layer->window.group || window_is_parallel(layer) || extent_area(w->kernel) == 1;
-  const int group_loop = taps_first ? 2 : 0, tap_loop = taps_first ? 0 : 1;
-  const struct {
-    int loop;
-    int64_t count, stride;
-  } loops[] = {{group_loop, groups, 1},
-               {tap_loop, w->kernel.w, w->dilation.w * groups},
-               {tap_loop + 1, w->kernel.h, w->dilation.h * row},
-               {COLUMN_LOOP, w->output.w, w->stride.w * groups},
-               {ROW_LOOP, w->output.h, w->stride.h * row}};
-  for (int i = 0; i < WINDOW_LOOPS; i++) {
-    walk.count[loops[i].loop] = loops[i].count;
-    walk.stride[loops[i].loop] = loops[i].stride;
-  }
-  return walk;
+  const int64_t down = w->stride.h * row, across = w->stride.w * groups;
+  if (w->group || window_fits_word(layer))
+    return (Cursor){{WINDOW_LOOPS, {w->output.h, w->output.w, groups, w->kernel.h, w->kernel.w}},
+                    .strides = {down, across, 1, w->dilation.h * row, w->dilation.w * groups}};
+  return (Cursor){{WINDOW_LOOPS, {w->output.h, w->output.w, w->kernel.h, w->kernel.w, groups}},
+                  .strides = {down, across, w->dilation.h * row, w->dilation.w * groups, 1}};
 }
 
 bool window_is_rtl(const Layer *layer) {
@@ -43,4 +33,8 @@ bool window_is_parallel(const Layer *layer) {
   return hardware->one_dimensional && hardware->simd == layer->channels && !layer->window.group &&
          extent_area(layer->window.stride) == 1 && extent_area(layer->window.dilation) == 1 &&
          hardware->ram_style != RAM_BLOCK && hardware->ram_style != RAM_ULTRA;
+}
+
+bool window_fits_word(const Layer *layer) {
+  return window_is_parallel(layer) || extent_area(layer->window.kernel) == 1;
 }

@@ -3,17 +3,13 @@
 
 #include "units/unit_type.h"
 
-// The nest of loops that walks a frame's output, innermost first. The first three go over one window.
-enum { WINDOW_LOOPS = 5, COLUMN_LOOP = 3, ROW_LOOP = 4 };
+// Goes through a frame's windows, and has the input's beat as its offset. The last three axes go over one
+// window. Its groups of SIMD channels are on GROUP_LOOP if they come one after another, and otherwise on the
+// last.
+enum { ROW_LOOP, COLUMN_LOOP, GROUP_LOOP, WINDOW_LOOPS = 5 };
+Cursor window_walk(const Layer *layer);
 
-typedef struct {
-  int64_t count[WINDOW_LOOPS];
-  int64_t stride[WINDOW_LOOPS]; // In input beats.
-  int64_t groups;               // Of SIMD channels in a pixel.
-  int64_t inputs;               // Beats in a frame.
-} WindowWalk;
-
-WindowWalk window_walk(const Layer *layer);
+static inline int64_t window_input_beats(const Layer *layer) { return layer_pixels(layer) * simd_folds(layer); }
 
 // Whether one of FINN's HLS generators computes these windows at all.
 bool window_has_hls_form(const Layer *layer);
@@ -23,6 +19,9 @@ bool window_is_rtl(const Layer *layer);
 
 // Whether a word holds a whole window of SIMD channels.
 bool window_is_parallel(const Layer *layer);
+
+// The same, or the kernel has only one tap.
+bool window_fits_word(const Layer *layer);
 
 // Whether a one-dimensional HLS generator reads all its input before it writes.
 bool hls_window_stores_frame(const Layer *layer);

@@ -14,7 +14,7 @@ static Resources rtl_window_resources(const Layer *layer, int64_t width) {
   if (hardware_of(layer)->ram_style == RAM_DEFAULT || hardware_of(layer)->ram_style == RAM_DISTRIBUTED)
     return only(RESOURCE_LUT, tiles(buffer, (Memory){1, 38}));
   int64_t buffers = 1;
-  if (window_is_parallel(layer) || extent_area(w->kernel) == 1) { // What lies between the kernel's rows.
+  if (window_fits_word(layer)) { // What lies between the kernel's rows.
     buffers = w->input.h == 1 || w->input.w == 1 ? 0 : w->kernel.h - 1;
     buffer.depth = (int64_t)w->input.w * w->dilation.h - ((int64_t)(w->kernel.w - 1) * w->dilation.w + 1);
   }
@@ -35,7 +35,7 @@ static Resources hls_window_resources(const Layer *layer, int64_t width) {
   const int64_t pixels = !line                            ? w->input.h
                          : hls_window_stores_frame(layer) ? extent_area(w->input)
                                                           : extent_area(w->kernel) - !layer->window.group;
-  const Memory buffer = {width, pixels * window_walk(layer).groups};
+  const Memory buffer = {width, pixels * simd_folds(layer)};
   const int64_t rows = (int64_t)w->kernel.h + w->stride.h;
   switch (hardware_of(layer)->ram_style) {
   case RAM_AUTO:

@@ -5,8 +5,7 @@
 
 void window_buffer_estimate(Bill *bill, const Layer *layer) {
   const Window *w = &layer->window;
-  const int64_t width = unit_input_bits(layer, 0), groups = window_walk(layer).groups,
-                taps = extent_area(w->kernel);
+  const int64_t width = unit_input_bits(layer, 0), groups = simd_folds(layer), taps = extent_area(w->kernel);
   const RamStyle style = style_or_distributed(layer);
   bill_luts(bill, LUTS.window, 1);
   if (window_is_rtl(layer)) {
