@@ -1,6 +1,5 @@
 // Units that combine a stream with a constant for each channel, or with a second stream.
-#include "units/estimates/estimates.h"
-#include "units/finn_estimate.h"
+#include "units/fabric.h"
 #include "units/unit_type.h"
 
 static bool is_on_integers(const Layer *layer) {

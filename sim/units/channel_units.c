@@ -1,6 +1,6 @@
 // The units that join or part the channels of streams. Up to FINN 0.10 a concat takes a whole pixel in each
 // step. In the development branch it, and a split, pass SIMD channels of one stream after another.
-#include "units/estimates/estimates.h"
+#include "units/fabric.h"
 #include "units/unit_type.h"
 
 static bool suits_pixels(const Layer *layer) {
@@ -19,9 +19,9 @@ static void produce_pixel(Datapath *datapath) {
   datapath_give_and_forget(datapath);
 }
 
-const UnitType concat_unit = {"StreamingConcat",           OP_CONCAT,
-                              .suits = suits_pixels,       .folds = pixel_folds,
-                              .estimate = moving_estimate, .control = called_loop_control,
+const UnitType concat_unit = {"StreamingConcat",         OP_CONCAT,
+                              .suits = suits_pixels,     .folds = pixel_folds,
+                              .estimate = bill_hls_loop, .control = called_loop_control,
                               .produce = produce_pixel};
 
 // The side that has several streams.
@@ -92,8 +92,8 @@ static void step_parted(Datapath *datapath) {
 }
 
 #define BY_TURNS                                                                                               \
-  .only_by_name = true, .takes_any_type = true, .settings = "SIMD", .folds = folds,                            \
-  .estimate = moving_estimate, .control = control, .prepare = prepare
+  .only_by_name = true, .takes_any_type = true, .settings = "SIMD", .folds = folds, .estimate = bill_hls_loop, \
+  .control = control, .prepare = prepare
 
 const UnitType folded_concat_unit = {"StreamingConcat", OP_CONCAT, BY_TURNS, .suits = is_in_dev_form,
                                      .produce = produce_joined};

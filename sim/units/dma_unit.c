@@ -1,13 +1,11 @@
 // FINN's IODMA, against a memory that is always ready and has a fixed latency.
 #include "base/numbers.h"
-#include "units/estimates/estimates.h"
+#include "units/fabric.h"
 #include "units/queue.h"
 #include "units/unit_type.h"
 
 enum { GROUP_FRAMES = 16, ASSUMED_LATENCY = 30, SETUP_CYCLES = 14 };
 enum { WRITE_DEPTH = 4 }; // So that a written frame ends where the recorded engine raises its interrupt.
-
-static Folds folds(const Layer *layer) { return fifo_unit.folds(layer); }
 
 // Words are padded to whole bytes. One that is wider than the bus takes several cycles.
 static void schedule_words(Schedule *schedule, const Layer *layer, int64_t words) {
@@ -54,5 +52,11 @@ static Control control(Build *build) {
   return loop;
 }
 
+static void estimate(Bill *bill, const Layer *layer) {
+  (void)layer;
+  for (int kind = 0; kind < RESOURCE_KINDS; kind++)
+    bill->of[kind] += (double)USUAL_DMA.of[kind];
+}
+
 const UnitType dma_unit = {
-    "IODMA", OP_COPY, .only_by_name = true, .folds = folds, .control = control, .estimate = dma_estimate};
+    "IODMA", OP_COPY, .only_by_name = true, .folds = carried_folds, .control = control, .estimate = estimate};

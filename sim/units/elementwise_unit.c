@@ -2,7 +2,7 @@
 // constant, either of which may be broadcast.
 #include "net/operation.h"
 #include "units/delay.h"
-#include "units/estimates/estimates.h"
+#include "units/fabric.h"
 #include "units/unit_type.h"
 
 // An operand's size along an axis of the output.

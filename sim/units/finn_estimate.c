@@ -3,7 +3,6 @@
 
 #include "units/hardware.h"
 
-// For weights and FIFOs, the word's width picks the BRAM's shape. `byte` is 9 if the parity bits hold data.
 int64_t brams_by_width(Memory memory, int64_t byte) {
   if (memory.width <= 4) {
     const int64_t width = 1 << ceil_log2(memory.width);
@@ -13,7 +12,6 @@ int64_t brams_by_width(Memory memory, int64_t byte) {
   return tiles(memory, (Memory){bytes * byte, 2048 / bytes});
 }
 
-// Of the HLS thresholds, and of an operation with a constant for each channel.
 Resources channelwise_estimate(const Layer *layer, const char *fpga_part) {
   (void)fpga_part;
   const Hardware *hardware = hardware_of(layer);

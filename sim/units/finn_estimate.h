@@ -20,9 +20,3 @@ int64_t brams_by_width(Memory memory, int64_t byte);
 
 // Of the HLS thresholds, and of an operation with a constant for each channel.
 Resources channelwise_estimate(const Layer *layer, const char *fpga_part);
-
-// In files of their own.
-Resources product_estimate(const Layer *layer, const char *fpga_part);
-Resources window_estimate(const Layer *layer, const char *fpga_part);
-
-Memory weight_memory(const Layer *layer);

@@ -1,6 +1,6 @@
 #include "units/fit.h"
 
-#include "units/estimates/fabric.h"
+#include "units/fabric.h"
 #include "units/resource_use.h"
 
 #include <ctype.h>

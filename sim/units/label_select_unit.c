@@ -1,6 +1,6 @@
 // The unit that gives the indices of a vector's greatest values, one after another.
 #include "net/ops/top_k.h"
-#include "units/estimates/estimates.h"
+#include "units/fabric.h"
 #include "units/unit_type.h"
 
 static bool suits(const Layer *layer) { return layer->skips_minimum && layer->outputs.count == 1; }

@@ -1,7 +1,6 @@
 // The lookup unit: an index in, a row of its table out.
 #include "net/ops/gather.h"
-#include "units/estimates/estimates.h"
-#include "units/finn_estimate.h"
+#include "units/fabric.h"
 #include "units/unit_type.h"
 
 #include <inttypes.h>
@@ -31,11 +30,16 @@ static Memory table_memory(const Layer *layer) {
   return (Memory){table->shape.dims[1] * table->type.bits, table->shape.dims[0]};
 }
 
-static Resources estimate(const Layer *layer, const char *fpga_part) {
+static Resources finn_estimate(const Layer *layer, const char *fpga_part) {
   (void)fpga_part;
   return only(RESOURCE_BRAM, hardware_of(layer)->weight_mode == WEIGHTS_EXTERNAL
                                  ? 0
                                  : tiles(table_memory(layer), (Memory){16, 1024}));
+}
+
+static void estimate(Bill *bill, const Layer *layer) {
+  bill_hls_loop(bill, layer);
+  bill_roms(bill, hardware_of(layer)->weight_mode != WEIGHTS_EXTERNAL, table_memory(layer), RAM_AUTO);
 }
 
 static void produce(Datapath *datapath) {
@@ -54,7 +58,7 @@ const UnitType lookup_unit = {"Lookup",
                               .folds = folds,
                               .control = called_loop_control,
                               .faults = faults,
-                              .finn_estimate = estimate,
+                              .finn_estimate = finn_estimate,
                               .memory = table_memory,
                               .produce = produce,
-                              .estimate = table_estimate};
+                              .estimate = estimate};

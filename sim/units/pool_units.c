@@ -1,7 +1,7 @@
 // The three pools: on windows that a generator has laid out, on windows that lie side by side, and on a whole
 // image.
 #include "base/numbers.h"
-#include "units/estimates/estimates.h"
+#include "units/fabric.h"
 #include "units/unit_type.h"
 
 // Folds `count` words, `stride` apart, into datapath->lanes. They start afresh unless `resume` is set.
@@ -44,6 +44,11 @@ static void window_pool_faults(const Build *build) {
                                               : (datatype_min(input) < 0) != (datatype_min(output) < 0))
     UNIT_FAULT(build, "operand-type", "FINN's Pool does not turn %s into %s; give its output the input's type",
                datatype_name(input).text, datatype_name(output).text);
+}
+
+static void pool_estimate(Bill *bill, const Layer *layer) {
+  bill_hls_loop(bill, layer);
+  bill_luts(bill, LUTS.lane_bit, unit_input_bits(layer, 0));
 }
 
 static bool pools_integers(const Layer *layer, PoolKind kind) {
@@ -172,6 +177,14 @@ static void max_pool_faults(const Build *build) {
     UNIT_FAULT(
         build, "operand-type",
         "FINN has no one-dimensional StreamingMaxPool of single bits; use a window generator and a Pool");
+}
+
+// It keeps a row of results, or the words of one pixel.
+static void max_pool_estimate(Bill *bill, const Layer *layer) {
+  pool_estimate(bill, layer);
+  const int64_t words = window_is_one_dimensional(&layer->window) ? layer->channels / unit_input_lanes(layer, 0)
+                                                                  : layer->window.output.w;
+  bill_rams(bill, words > 1, (Memory){unit_input_bits(layer, 0), words}, RAM_DISTRIBUTED);
 }
 
 static bool suits_maximum(const Layer *layer) {

@@ -18,3 +18,10 @@ LoaderSize loader_size(const Layer *layer); // Of an MVAU whose weights are its 
 
 // Whether one of a product's constant weights is the least value of its type.
 bool has_lowest_weight(const Tensor *weights);
+
+// The parts of their descriptors that have files of their own.
+Control rtl_product_control(Build *build);
+void product_faults(const Build *build);
+Memory weight_memory(const Layer *layer);
+Resources product_finn_estimate(const Layer *layer, const char *fpga_part);
+Estimate hls_product_estimate, rtl_product_estimate;

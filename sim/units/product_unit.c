@@ -1,7 +1,5 @@
 // The MVAU and the VVAU: PE accumulators, each of which adds SIMD products in a step.
 #include "base/numbers.h"
-#include "units/estimates/estimates.h"
-#include "units/finn_estimate.h"
 #include "units/product_folding.h"
 #include "units/unit_type.h"
 
@@ -229,7 +227,7 @@ static bool suits_vvau(const Layer *layer) {
 }
 
 #define PRODUCT                                                                                                \
-  .folds = product_folds, .faults = product_faults, .finn_estimate = product_estimate,                         \
+  .folds = product_folds, .faults = product_faults, .finn_estimate = product_finn_estimate,                    \
   .memory = weight_memory, .prepare = prepare, .step = step
 #define PRODUCT_KEYS "PE mem_mode runtime_writeable_weights resType ram_style"
 #define MVAU_KEYS PRODUCT_KEYS " SIMD ram_style_thresholds pumpedMemory@dev"

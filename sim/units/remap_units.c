@@ -1,5 +1,5 @@
 // Units whose output pixels are input pixels or zeros: the two paddings, cropping, and down- and upsampling.
-#include "units/estimates/estimates.h"
+#include "units/fabric.h"
 #include "units/reorder_buffer.h"
 #include "units/unit_type.h"
 
@@ -184,6 +184,18 @@ static void upsampler_faults(const Build *build) {
                "FINN's upsampler is right for whole factors only; make OFMDim a multiple of IFMDim");
 }
 
+static void rtl_padding_estimate(Bill *bill, const Layer *layer) {
+  bill_luts(bill, HANDSHAKE_LUTS, 3); // And counters of rows and columns.
+  bill_luts(bill, LUTS.port_bit, unit_input_bits(layer, 0));
+}
+
+// It repeats a row that it has stored.
+static void upsampler_estimate(Bill *bill, const Layer *layer) {
+  bill_hls_loop(bill, layer);
+  const int64_t row = (int64_t)layer->window.input.w * layer->channels / unit_input_lanes(layer, 0);
+  bill_rams(bill, 1, (Memory){unit_input_bits(layer, 0), row}, RAM_AUTO);
+}
+
 static bool suits_padding(const Layer *layer) {
   Window padding;
   return layer->remap.fill == 0 && remap_is_padding(&layer->remap, &padding) &&
@@ -201,14 +213,14 @@ const UnitType padding_rtl_unit = {"FMPadding",
                                    .estimate = rtl_padding_estimate,
                                    .calibrated = true};
 const UnitType padding_hls_unit = {"FMPadding", BY_SIMD, .suits = suits_padding, .control = padding_control,
-                                   .estimate = moving_estimate};
+                                   .estimate = bill_hls_loop};
 const UnitType pixel_padding_unit = {"FMPadding_Pixel", BY_SIMD, .only_by_name = true,
-                                     .control = strided_control, .estimate = moving_estimate};
+                                     .control = strided_control, .estimate = bill_hls_loop};
 const UnitType downsampler_unit = {"DownSampler", BY_SIMD, .only_by_name = true, .control = strided_control,
-                                   .estimate = moving_estimate};
+                                   .estimate = bill_hls_loop};
 
 const UnitType crop_unit = {"Crop", BY_SIMD, .only_by_name = true, .control = crop_control,
-                            .estimate = moving_estimate};
+                            .estimate = bill_hls_loop};
 const UnitType buffered_upsampler_unit = {"UpsampleNearestNeighbour",
                                           BY_SIMD,
                                           .only_by_name = true,

@@ -1,5 +1,5 @@
 // Requant: a scale and a bias for each channel, in floats with HLS and in one DSP's fixed point with RTL.
-#include "units/estimates/estimates.h"
+#include "units/fabric.h"
 #include "units/part.h"
 #include "units/queue.h"
 #include "units/unit_type.h"

@@ -6,6 +6,9 @@
 
 #include <math.h>
 
+const char *const resource_keys[RESOURCE_KINDS] = {"lut", "bram", "uram", "dsp"};
+const char *const resource_names[RESOURCE_KINDS] = {"LUT", "BRAM18", "URAM", "DSP"};
+
 Resources layer_resources(const Layer *layer, const char *fpga_part) {
   Bill bill = {fpga_part, {0}};
   if (!layer->on_host)

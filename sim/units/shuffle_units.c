@@ -1,6 +1,6 @@
 // Transposes. An InnerShuffle swaps the last two axes, and an OuterShuffle any others. A Shuffle is what FINN
 // has yet to cut into those two.
-#include "units/estimates/fabric.h"
+#include "units/fabric.h"
 #include "units/page_buffer.h"
 #include "units/reorder_buffer.h"
 #include "units/unit_type.h"

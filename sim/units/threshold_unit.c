@@ -1,6 +1,5 @@
 // The thresholding unit: a row of comparators in HLS, and a pipelined binary search in RTL.
-#include "units/estimates/estimates.h"
-#include "units/finn_estimate.h"
+#include "units/fabric.h"
 #include "units/queue.h"
 #include "units/unit_type.h"
 
@@ -53,7 +52,7 @@ static Resources tightest_fit(Memory memory, const Hardware *hardware) {
 }
 
 // Each stage of the binary search has a memory, twice as deep as the one before.
-static Resources rtl_estimate(const Layer *layer, const char *fpga_part) {
+static Resources rtl_finn_estimate(const Layer *layer, const char *fpga_part) {
   (void)fpga_part;
   const Hardware *hardware = hardware_of(layer);
   const int stages = (int)min64(layer_output(layer)->type.bits, ceil_log2(MAX_THRESHOLD_STEPS) + 1);
@@ -67,6 +66,36 @@ static Resources rtl_estimate(const Layer *layer, const char *fpga_part) {
   if (hardware->generation != FINN_DEV)
     resources.of[RESOURCE_BRAM] = 0; // FINN files them under one name and looks them up under another.
   return resources;
+}
+
+// What a PE holds of one threshold.
+static Memory threshold_rom(const Layer *layer) {
+  const bool shared = layer->thresholds.levels->shape.dims[0] == 1;
+  return (Memory){hardware_of(layer)->threshold_type.bits,
+                  shared ? 1 : layer->channels / hardware_of(layer)->pe};
+}
+
+static void hls_estimate(Bill *bill, const Layer *layer) {
+  bill_hls_loop(bill, layer);
+  bill_comparators(bill, hardware_of(layer)->pe * layer->thresholds.levels->shape.dims[1], threshold_rom(layer),
+                   style_or_distributed(layer));
+}
+
+static RamStyle triggered_style(const Hardware *hardware, int64_t depth) {
+  if (hardware->uram_trigger && depth >= hardware->uram_trigger)
+    return RAM_ULTRA;
+  return !hardware->bram_trigger ? RAM_AUTO : depth >= hardware->bram_trigger ? RAM_BLOCK : RAM_DISTRIBUTED;
+}
+
+// Each stage of the binary search has a comparator and a memory, twice as deep as the one before.
+static void rtl_estimate(Bill *bill, const Layer *layer) {
+  const Hardware *hardware = hardware_of(layer);
+  Memory rom = threshold_rom(layer);
+  bill_luts(bill, HANDSHAKE_LUTS, 1);
+  for (int stage = ceil_log2(layer->thresholds.levels->shape.dims[1] + 1); stage > 0; stage--, rom.depth *= 2) {
+    bill_luts(bill, LUTS.search_bit, hardware->pe * rom.width);
+    bill_roms(bill, hardware->pe, rom, triggered_style(hardware, rom.depth));
+  }
 }
 
 static void produce(Datapath *datapath) {
@@ -91,8 +120,8 @@ const UnitType thresholding_rtl_unit = {THRESHOLDING,
                                         .styles = ONLY(STYLE_RTL),
                                         .settings = "PE runtime_writeable_weights " SEARCH_KEYS,
                                         .control = search_control,
-                                        .finn_estimate = rtl_estimate,
-                                        .estimate = rtl_threshold_estimate,
+                                        .finn_estimate = rtl_finn_estimate,
+                                        .estimate = rtl_estimate,
                                         .calibrated = true};
 
 const UnitType thresholding_hls_unit = {THRESHOLDING,
@@ -100,7 +129,7 @@ const UnitType thresholding_hls_unit = {THRESHOLDING,
                                         .settings = "PE runtime_writeable_weights " MEMORY_KEYS,
                                         .control = loop_control,
                                         .finn_estimate = channelwise_estimate,
-                                        .estimate = hls_threshold_estimate,
+                                        .estimate = hls_estimate,
                                         .calibrated = true};
 
 // FINN has yet to choose, so it is timed as the HLS one.
@@ -109,5 +138,5 @@ const UnitType thresholding_unit = {THRESHOLDING,
                                     .accepts = "runtime_writeable_weights " MEMORY_KEYS " " SEARCH_KEYS,
                                     .control = loop_control,
                                     .finn_estimate = channelwise_estimate,
-                                    .estimate = hls_threshold_estimate,
+                                    .estimate = hls_estimate,
                                     .calibrated = true};

@@ -89,6 +89,15 @@ Folds folds_by_pe(const Layer *layer) {
   return (Folds){pe, pe, layer_pixels(layer) * pe_folds(layer)};
 }
 
+Folds carried_folds(const Layer *layer) {
+  const Hardware *hardware = hardware_of(layer);
+  folds_of(tensor_elements(layer_input(layer)), "elements of a frame", hardware->input_lanes,
+           "the input word's size");
+  folds_of(tensor_elements(layer_input(layer)), "elements of a frame", hardware->output_lanes,
+           "the output word's size");
+  return (Folds){hardware->input_lanes, hardware->output_lanes, 0};
+}
+
 Control called_loop_control(Build *build) {
   return hls_control(build, streaming_schedule(build), SHELL_CALLED, 2);
 }

@@ -7,7 +7,6 @@
 #include "units/hardware.h"
 #include "units/hls_loop.h"
 #include "units/resources.h"
-#include "units/weight_loader.h"
 
 typedef enum { PART_ASSUMED, PART_OF_BOARD, PART_NAMED } PartSource;
 
@@ -115,9 +114,6 @@ static inline int64_t unit_output_bits(const Layer *layer, int port) {
   return (int64_t)unit_output_lanes(layer) * layer->outputs.items[port]->type.bits;
 }
 
-// The control of an RTL MVAU or VVAU, in the hardware of its generation.
-Control rtl_product_control(Build *build);
-
 // FINN's formula for the cycles of a frame.
 int64_t unit_expected_cycles(Arena *arena, const Layer *layer);
 
@@ -139,8 +135,7 @@ void require_versal_floats(const Build *build, bool all_float32);
 // Of an operator that the development branch has given other attributes and other hardware.
 static inline bool is_in_dev_form(const Layer *layer) { return attribute_find(&layer->attributes, "dev_form"); }
 
-// In files of their own.
-void product_faults(const Build *build);
+// In a file of its own.
 void threshold_faults(const Build *build);
 
 // Returns size / factor. Fails, offering legal factors, unless that is whole.
@@ -158,6 +153,9 @@ const Schedule *streaming_schedule(const Build *build);
 
 // Of a unit that takes and gives PE channels in each step.
 Folds folds_by_pe(const Layer *layer);
+
+// Of one that takes its word sizes from its neighbours.
+Folds carried_folds(const Layer *layer);
 
 // The controls of a loop over the output's words: one that is called for each frame, and one that runs on.
 Control called_loop_control(Build *build);

@@ -3,9 +3,8 @@
 
 #include "units/unit_type.h"
 
-// Goes through a frame's windows, and has the input's beat as its offset. The last three axes go over one
-// window. Its groups of SIMD channels are on GROUP_LOOP if they come one after another, and otherwise on the
-// last.
+// Goes through a frame's output, with the input's beat as its offset. The last three axes are one window. They
+// begin with its groups of SIMD channels if it is depthwise or fits a word, and otherwise end with them.
 enum { ROW_LOOP, COLUMN_LOOP, GROUP_LOOP, WINDOW_LOOPS = 5 };
 Cursor window_walk(const Layer *layer);
 
@@ -36,3 +35,6 @@ Control rtl_window_control(Build *build);
 Control hls_window_control(Build *build);
 void rtl_window_faults(const Build *build);
 void hls_window_faults(const Build *build);
+
+Resources window_finn_estimate(const Layer *layer, const char *fpga_part);
+Estimate window_estimate;

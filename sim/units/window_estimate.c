@@ -1,5 +1,5 @@
-// FINN's estimate of the resources of a sliding-window generator.
-#include "units/finn_estimate.h"
+// The resources of a sliding-window generator: by FINN's formulas, and as Vivado builds it.
+#include "units/fabric.h"
 #include "units/window.h"
 
 // For windows, the depth picks it. These BRAMs stand side by side.
@@ -48,9 +48,29 @@ static Resources hls_window_resources(const Layer *layer, int64_t width) {
   }
 }
 
-Resources window_estimate(const Layer *layer, const char *fpga_part) {
+Resources window_finn_estimate(const Layer *layer, const char *fpga_part) {
   (void)fpga_part;
   const int64_t width = (int64_t)hardware_of(layer)->simd * layer_input(layer)->type.bits;
   return resources_sum(only(RESOURCE_LUT, CONTROL_LUTS),
                        (window_is_rtl(layer) ? rtl_window_resources : hls_window_resources)(layer, width));
+}
+
+void window_estimate(Bill *bill, const Layer *layer) {
+  const Window *w = &layer->window;
+  const int64_t width = unit_input_bits(layer, 0), groups = simd_folds(layer), taps = extent_area(w->kernel);
+  const RamStyle style = style_or_distributed(layer);
+  bill_luts(bill, LUTS.window, 1);
+  if (window_is_rtl(layer)) {
+    bill_rams(bill, taps > 1, (Memory){width, rtl_window_buffer_depth(layer)}, style);
+  } else if (window_is_parallel(layer)) {
+    bill_luts(bill, hardware_of(layer)->vivado_hls ? LUTS.line_bit : LUTS.port_bit + LUTS.shift_bit,
+              taps * width);
+  } else {
+    bill_luts(bill, LUTS.port_bit, port_bits(layer));
+    if (hardware_of(layer)->one_dimensional)
+      bill_rams(bill, 1,
+                (Memory){width, groups * (hls_window_stores_frame(layer) ? layer_pixels(layer) : taps)}, style);
+    else // A memory for each row of the kernel, and for those that are read meanwhile.
+      bill_rams(bill, (int64_t)w->kernel.h + w->stride.h, (Memory){width, w->input.w * groups}, style);
+  }
 }

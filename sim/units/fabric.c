@@ -1,8 +1,6 @@
-#include "units/estimates/fabric.h"
+#include "units/fabric.h"
 
-#include "units/finn_estimate.h"
 #include "units/part.h"
-#include "units/unit_type.h"
 
 #include <math.h>
 
@@ -55,6 +53,11 @@ void bill_roms(Bill *bill, int64_t count, Memory memory, RamStyle style) {
   bill_luts(bill, LUTS.rom * columns / 2, ceil_div(memory.depth, 32));
 }
 
+void bill_comparators(Bill *bill, int64_t count, Memory rom, RamStyle style) {
+  bill_luts(bill, LUTS.comparator_bit * (double)rom.width, count);
+  bill_roms(bill, count, rom, style);
+}
+
 int64_t port_bits(const Layer *layer) {
   int64_t bits = 0;
   for (int port = 0; port < layer->inputs.count; port++)
@@ -67,4 +70,18 @@ int64_t port_bits(const Layer *layer) {
 void bill_hls_loop(Bill *bill, const Layer *layer) {
   bill_luts(bill, LUTS.hls_loop, 1);
   bill_luts(bill, LUTS.port_bit, port_bits(layer));
+}
+
+void lanes_estimate(Bill *bill, const Layer *layer) {
+  const int64_t lanes = unit_input_lanes(layer, 0);
+  const bool floats = layer_is_float(layer) || layer_output(layer)->type.kind == TYPE_FLOAT;
+  const bool multiplies =
+      layer->kind == OP_RESCALE || (layer->kind == OP_BINARY && layer->binary.kind == BINARY_MULTIPLY);
+  bill_hls_loop(bill, layer);
+  bill_luts(bill, floats ? FLOAT_LUTS : LUTS.lane_bit * layer_input(layer)->type.bits, lanes);
+  bill->of[RESOURCE_DSP] += (double)(lanes * (floats ? FLOAT_DSPS : multiplies));
+  if (layer->constant)
+    bill_roms(bill, lanes,
+              (Memory){layer->constant->type.bits, ceil_div(tensor_elements(layer->constant), lanes)},
+              style_or_distributed(layer));
 }

@@ -1,8 +1,8 @@
 // What Vivado makes of logic and memories: the parts that the units' resource formulas are made of.
 #pragma once
 
-#include "units/hardware.h"
-#include "units/resources.h"
+#include "units/finn_estimate.h"
+#include "units/unit_type.h"
 
 // LUTs for each of the things named. They are fitted together to the nodes of published builds, and
 // docs/accuracy.md has the method and the error.
@@ -39,7 +39,8 @@ static const struct {
           .rom = 0.55,
           .ram = 1.26};
 
-enum { HANDSHAKE_LUTS = 10 }; // Of a small RTL unit.
+enum { HANDSHAKE_LUTS = 10 };              // Of a small RTL unit.
+enum { FLOAT_LUTS = 250, FLOAT_DSPS = 3 }; // Assumed for one of Vivado's floating-point operators.
 
 // As Vivado reports them for the two engines of a Zynq build, in the mean.
 static const Resources USUAL_DMA = {{[RESOURCE_LUT] = 1300, [RESOURCE_BRAM] = 2}};
@@ -56,8 +57,14 @@ void bill_roms(Bill *bill, int64_t count, Memory memory, RamStyle style);
 // The bits of a word on all of the unit's ports together.
 int64_t port_bits(const Layer *layer);
 
-// The control and the ports of an HLS unit.
-void bill_hls_loop(Bill *bill, const Layer *layer);
+// In HLS each threshold of each PE is a ROM of its own, with a comparator.
+void bill_comparators(Bill *bill, int64_t count, Memory rom, RamStyle style);
+
+// The control and the ports of an HLS unit, which is all of one that only moves words.
+Estimate bill_hls_loop;
+
+// For an unmeasured unit that does a binary operation, or as much work, in each lane, perhaps with a constant.
+Estimate lanes_estimate;
 
 // The unit's ram_style, for those whose default is `distributed`.
 static inline RamStyle style_or_distributed(const Layer *layer) {
