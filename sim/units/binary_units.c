@@ -25,9 +25,7 @@ static bool suits_streams(const Layer *layer) {
 
 static bool suits_sum(const Layer *layer) { return suits_streams(layer) && layer->binary.kind == BINARY_ADD; }
 
-static Control channelwise_control(Build *build) {
-  return hls_control(build, streaming_schedule(build), SHELL_SEAMLESS, 2);
-}
+static Control channelwise_control(Build *build) { return streaming_control(build, SHELL_SEAMLESS, 2); }
 
 static void bipolar_faults(const Build *build) {
   for (int port = 0; port < build->layer->inputs.count; port++)

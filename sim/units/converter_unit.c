@@ -151,12 +151,7 @@ static Control hls_converter(const Build *build, int in, int out) {
   const int64_t long_words = tensor_elements(layer_input(build->layer)) / in / reads;
   if (reads > 1 && writes > 1)
     return two_loop_control(build->arena, (TwoLoops){reads, writes, long_words});
-  Schedule *schedule = schedule_new(build->arena);
-  schedule_loop(schedule, long_words);
-  schedule_run_ending(schedule, reads, READ, WRITE);
-  schedule_run(schedule, writes - 1, WRITE);
-  schedule_end(schedule);
-  return hls_control(build, schedule, SHELL_INLINE, 1);
+  return hls_control(build, reducing_schedule(build->arena, long_words, reads, writes), SHELL_INLINE, 1);
 }
 
 static Control control(Build *build) {

@@ -14,19 +14,12 @@ Fifo fifo_first_part(int depth) {
   return (Fifo){part, part > DEEPEST_SHIFT_REGISTER};
 }
 
-static bool is_legal(int depth, int shallowest) {
-  const int last_part = depth % DEEPEST_SHIFT_REGISTER;
-  return last_part == 0 || last_part >= shallowest;
-}
-
 int fifo_legal_above(int depth, int shallowest) {
-  while (!is_legal(depth, shallowest))
-    depth++;
-  return depth;
+  const int last_part = depth % DEEPEST_SHIFT_REGISTER;
+  return last_part == 0 || last_part >= shallowest ? depth : depth - last_part + shallowest;
 }
 
 int fifo_legal_below(int depth, int shallowest) {
-  while (!is_legal(depth, shallowest))
-    depth--;
-  return depth;
+  const int last_part = depth % DEEPEST_SHIFT_REGISTER;
+  return last_part >= shallowest ? depth : depth - last_part;
 }

@@ -148,8 +148,6 @@ static void read_structure(Hardware *hardware, const Layer *layer) {
   hardware->output_lanes = (int)attribute_integer(given, "output_lanes", hardware->input_lanes);
   hardware->bus_bits = (int)attribute_integer(given, "intfWidth", 0);
   hardware->writes_memory = attribute_integer(given, "writes_memory", false);
-  hardware->unsorted_thresholds = attribute_integer(given, "unsorted_thresholds", false);
-  hardware->misread_input = attribute_integer(given, "misread_input", false);
 }
 
 Hardware *hardware_attach(Arena *arena, const Network *network, Layer *layer) {

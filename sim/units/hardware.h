@@ -55,11 +55,9 @@ typedef struct {
 
   bool generation_assumed; // Nothing shows it, and the user has not named it.
 
-  bool in_graph;            // It is, or will be, a node of a FINN graph, and not a layer of a list.
-  bool derived;             // No model asks for it, and no step of FINN's compiler would make it.
-  bool fitted;              // A converter whose sizes are left to FINN's InsertDWC.
-  bool unsorted_thresholds; // As the graph has them. The layer's own are sorted.
-  bool misread_input;       // The graph declares an input with more bits than its stream has.
+  bool in_graph; // It is, or will be, a node of a FINN graph, and not a layer of a list.
+  bool derived;  // No model asks for it, and no step of FINN's compiler would make it.
+  bool fitted;   // A converter whose sizes are left to FINN's InsertDWC.
 } Hardware;
 
 // Gives the layer the hardware that its attributes describe, without a unit yet. Fails at an illegal value.

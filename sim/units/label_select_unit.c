@@ -14,11 +14,9 @@ static int ranks_of(const Layer *layer) {
 }
 
 static Control control(Build *build) {
-  Schedule *schedule = schedule_new(build->arena);
-  schedule_loop(schedule, layer_pixels(build->layer));
-  schedule_run_ending(schedule, folds(build->layer).expected_cycles, READ, WRITE);
-  schedule_run(schedule, ranks_of(build->layer) - 1, WRITE);
-  schedule_end(schedule);
+  const Layer *layer = build->layer;
+  const Schedule *schedule =
+      reducing_schedule(build->arena, layer_pixels(layer), folds(layer).expected_cycles, ranks_of(layer));
   return hls_control(build, schedule, SHELL_SEQUENCE, 2);
 }
 

@@ -15,17 +15,11 @@ static void reduce_words(Datapath *datapath, int64_t first, int64_t count, int64
   }
 }
 
-static Folds window_pool_folds(const Layer *layer) {
-  return (Folds){hardware_of(layer)->pe, hardware_of(layer)->pe, layer_pixels(layer) * pe_folds(layer)};
-}
-
 static Control window_pool_control(Build *build) {
   const Window *window = &build->layer->window;
-  Schedule *schedule = schedule_new(build->arena);
-  schedule_loop(schedule, extent_area(window->output) * pe_folds(build->layer));
-  schedule_run_ending(schedule, extent_area(window->kernel), READ, WRITE);
-  schedule_end(schedule);
-  return hls_control(build, schedule, SHELL_INLINE, 1);
+  const int64_t results = extent_area(window->output) * pe_folds(build->layer);
+  return hls_control(build, reducing_schedule(build->arena, results, extent_area(window->kernel), 1),
+                     SHELL_INLINE, 1);
 }
 
 static void produce_window_pool(Datapath *datapath) {
@@ -63,7 +57,7 @@ const UnitType window_pool_unit = {"Pool",
                                    OP_POOL,
                                    .suits = suits_windows,
                                    .settings = "PE",
-                                   .folds = window_pool_folds,
+                                   .folds = folds_by_pe,
                                    .control = window_pool_control,
                                    .faults = window_pool_faults,
                                    .produce = produce_window_pool,
@@ -112,43 +106,41 @@ static void schedule_multi_bit_bands(Schedule *schedule, const Window *window) {
   schedule_end(schedule);
 }
 
-// Vivado HLS merges the loops of a line into one, which writes as it reads the last pixel of a window.
-static Control merged_line_control(Build *build, int64_t band, int64_t inputs) {
-  const int64_t outputs = extent_area(build->layer->window.output), folds = pe_folds(build->layer);
+static Control line_pool_control(Build *build) {
+  const Layer *layer = build->layer;
+  const int64_t folds = pe_folds(layer), outputs = extent_area(layer->window.output);
+  const int64_t band = extent_area(layer->window.kernel) * folds, inputs = layer_pixels(layer) * folds;
   const int64_t last_band = min64(band, inputs - (outputs - 1) * band);
+  // Vivado HLS merges the loops into one, which writes as it reads the last pixel of a window.
+  const bool merged = hardware_of(layer)->vivado_hls;
   Schedule *schedule = schedule_new(build->arena);
-  schedule_loop(schedule, outputs - 1);
-  schedule_run(schedule, band - folds, READ);
-  schedule_run(schedule, folds, READ | WRITE);
-  schedule_end(schedule);
-  schedule_run(schedule, last_band - folds, READ);
-  schedule_run(schedule, folds, READ | WRITE);
+  if (merged) {
+    schedule_loop(schedule, outputs - 1);
+    schedule_run(schedule, band - folds, READ);
+    schedule_run(schedule, folds, READ | WRITE);
+    schedule_end(schedule);
+    schedule_run(schedule, last_band - folds, READ);
+    schedule_run(schedule, folds, READ | WRITE);
+  } else {
+    schedule_run(schedule, folds + 1, IDLE);
+    schedule_bands(schedule, outputs, band, last_band, folds);
+  }
   schedule_run(schedule, inputs - outputs * band, READ);
-  return hls_control(build, schedule, SHELL_CALLED, 1);
+  schedule_run(schedule, merged ? 0 : 1, IDLE);
+  return hls_control(build, schedule, SHELL_CALLED, merged ? 1 : 2);
 }
 
 static Control max_pool_control(Build *build) {
-  const Layer *layer = build->layer;
-  const Window *window = &layer->window;
+  const Window *window = &build->layer->window;
+  if (window->input.h % window->kernel.h || window->input.w % window->kernel.w)
+    fail("PoolDim must divide ImgDim in two dimensions; use a window generator and a Pool instead");
+  const int64_t band = (int64_t)window->kernel.h * window->input.w;
   Schedule *schedule = schedule_new(build->arena);
-  if (window_is_one_dimensional(window)) {
-    const int64_t folds = pe_folds(layer), outputs = extent_area(window->output);
-    const int64_t band = extent_area(window->kernel) * folds, inputs = layer_pixels(layer) * folds;
-    if (hardware_of(layer)->vivado_hls)
-      return merged_line_control(build, band, inputs);
-    schedule_run(schedule, folds + 1, IDLE);
-    schedule_bands(schedule, outputs, band, min64(band, inputs - (outputs - 1) * band), folds);
-    schedule_run(schedule, inputs - outputs * band, READ);
+  if (layer_input(build->layer)->type.bits > 1) {
+    schedule_multi_bit_bands(schedule, window);
   } else {
-    if (window->input.h % window->kernel.h || window->input.w % window->kernel.w)
-      fail("PoolDim must divide ImgDim in two dimensions; use a window generator and a Pool instead");
-    const int64_t band = (int64_t)window->kernel.h * window->input.w;
-    if (layer_input(layer)->type.bits > 1) {
-      schedule_multi_bit_bands(schedule, window);
-    } else {
-      schedule_run(schedule, 2, IDLE);
-      schedule_bands(schedule, window->output.h, band, band, window->output.w);
-    }
+    schedule_run(schedule, 2, IDLE);
+    schedule_bands(schedule, window->output.h, band, band, window->output.w);
   }
   schedule_run(schedule, 1, IDLE);
   return hls_control(build, schedule, SHELL_CALLED, 2);
@@ -198,13 +190,12 @@ static bool suits_line(const Layer *layer) {
 }
 
 #define MAX_POOL                                                                                               \
-  "StreamingMaxPool", OP_POOL, .folds = max_pool_folds, .control = max_pool_control,                           \
-                               .faults = max_pool_faults, .produce = produce_max_pool
+  "StreamingMaxPool", OP_POOL, .folds = max_pool_folds, .faults = max_pool_faults,                             \
+                               .produce = produce_max_pool, .estimate = max_pool_estimate, .calibrated = true
 
 const UnitType line_max_pool_unit = {MAX_POOL, .suits = suits_line, .settings = "PE",
-                                     .estimate = max_pool_estimate, .calibrated = true};
-const UnitType max_pool_unit = {MAX_POOL, .suits = suits_maximum, .accepts = "PE",
-                                .estimate = max_pool_estimate, .calibrated = true};
+                                     .control = line_pool_control};
+const UnitType max_pool_unit = {MAX_POOL, .suits = suits_maximum, .accepts = "PE", .control = max_pool_control};
 
 static Folds global_sum_folds(const Layer *layer) {
   return (Folds){hardware_of(layer)->pe, hardware_of(layer)->pe, (layer_pixels(layer) + 1) * pe_folds(layer)};

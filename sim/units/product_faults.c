@@ -4,7 +4,6 @@
 #include "units/unit_type.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 enum { DSP48_RESULT_BITS = 48 };
 
@@ -71,18 +70,6 @@ static void dsp48_faults(const Build *build) {
         part, DSP48_RESULT_BITS - below, product->output.bits);
 }
 
-// No board file has a Versal part. One that is given with this unit stands for its memory system alone.
-static void report_lack_of_versal(const Build *build) {
-  const char *message = arena_printf(
-      build->warnings->arena,
-      "FINN builds an RTL VVAU for Versal parts only, not for %s, and it is timed as on one; use the HLS unit",
-      build->target->fpga_part);
-  if (build->target->part_source == PART_NAMED)
-    UNIT_FAULT(build, "needs-versal", "%s", message);
-  else
-    warn(build->warnings, "%s", message);
-}
-
 static void rtl_faults(const Build *build) {
   const Layer *layer = build->layer;
   const DataType input = layer->product.input, weight = layer->product.weights->type;
@@ -95,8 +82,12 @@ static void rtl_faults(const Build *build) {
                "FINN's RTL unit takes its weights from a stream only; set mem_mode to internal_decoupled");
   if (hardware_of(layer)->pumped_compute && dev && is_mvau(layer) && hardware_of(layer)->simd == 1)
     UNIT_FAULT(build, "pumping", "FINN cannot pump a SIMD of 1; raise SIMD, or set pumpedCompute to 0");
+  // No board file has a Versal part. One that is given with this unit stands for its memory system alone.
   if (is_vvau(layer) && !versal)
-    report_lack_of_versal(build);
+    LIKELY_FAULT(build, build->target->part_source == PART_NAMED, "needs-versal",
+                 "FINN builds an RTL VVAU for Versal parts only, not for %s, and it is timed as on one; use "
+                 "the HLS unit",
+                 build->target->fpga_part);
   const bool packs = dev && is_mvau(layer); // That core takes wider operands, but none of one bit.
   const bool fits = packs ? input.bits > 1 && weight.bits > 1
                           : input.bits <= 8 + (input.kind == TYPE_INT) && weight.bits <= 8;
@@ -118,12 +109,10 @@ static void memory_faults(const Build *build) {
   if (build->layer->kind == OP_MATMUL || hardware->weight_mode != WEIGHTS_DECOUPLED ||
       hardware->ram_style != RAM_ULTRA || hardware->runtime_weights)
     return;
-  static const char *const message =
-      "weights in URAM must be loaded at run time; set runtime_writeable_weights to 1";
-  if (hardware->generation != FINN_DEV)
-    UNIT_FAULT(build, "uram-needs-runtime-weights", "%s", message);
-  else if (!part_is_versal(build->target->fpga_part))
-    PART_FAULT(build, "uram-needs-runtime-weights", "%s", message);
+  const bool dev = hardware->generation == FINN_DEV;
+  if (!dev || !part_is_versal(build->target->fpga_part))
+    LIKELY_FAULT(build, !dev || part_is_given(build), "uram-needs-runtime-weights",
+                 "weights in URAM must be loaded at run time; set runtime_writeable_weights to 1");
 }
 
 void product_faults(const Build *build) {

@@ -15,46 +15,20 @@ static Folds whole_pixel_folds(const Layer *layer) {
   return (Folds){layer->channels, layer->channels, extent_area(layer->window.output)};
 }
 
-static void schedule_pad(Schedule *schedule, const Window *w, int64_t words) {
-  const int64_t row = w->output.w * words;
-  schedule_run(schedule, w->pad.h * row, WRITE);
-  schedule_loop(schedule, w->input.h);
-  schedule_run(schedule, w->pad.w * words, WRITE);
-  schedule_run(schedule, w->input.w * words, READ | WRITE);
-  schedule_run(schedule, (w->output.w - w->input.w - w->pad.w) * words, WRITE);
+// The `inner` image lies within the `outer` one, at the window's padding. The pixels around it only do
+// `access`.
+static const Schedule *framed_schedule(const Build *build, Extent outer, Extent inner, int access) {
+  const Extent pad = build->layer->window.pad;
+  const int64_t words = simd_folds(build->layer), row = outer.w * words;
+  Schedule *schedule = schedule_new(build->arena);
+  schedule_run(schedule, pad.h * row, access);
+  schedule_loop(schedule, inner.h);
+  schedule_run(schedule, pad.w * words, access);
+  schedule_run(schedule, inner.w * words, READ | WRITE);
+  schedule_run(schedule, (outer.w - inner.w - pad.w) * words, access);
   schedule_end(schedule);
-  schedule_run(schedule, (w->output.h - w->input.h - w->pad.h) * row, WRITE);
-}
-
-// Every stride-th pixel of the `dense` image pairs with one of the `sparse` image; the others only do `access`.
-static void schedule_strided_row(Schedule *schedule, int dense, int sparse, int stride, int64_t words,
-                                 int access) {
-  schedule_loop(schedule, sparse - 1);
-  schedule_run(schedule, words, READ | WRITE);
-  schedule_run(schedule, (stride - 1) * words, access);
-  schedule_end(schedule);
-  schedule_run(schedule, words, READ | WRITE);
-  schedule_run(schedule, (dense - (int64_t)(sparse - 1) * stride - 1) * words, access);
-}
-
-static void schedule_strided(Schedule *schedule, Extent dense, Extent sparse, Extent stride, int64_t words,
-                             int access) {
-  schedule_loop(schedule, sparse.h - 1);
-  schedule_strided_row(schedule, dense.w, sparse.w, stride.w, words, access);
-  schedule_run(schedule, (int64_t)(stride.h - 1) * dense.w * words, access);
-  schedule_end(schedule);
-  schedule_strided_row(schedule, dense.w, sparse.w, stride.w, words, access);
-  schedule_run(schedule, (dense.h - (int64_t)(sparse.h - 1) * stride.h - 1) * dense.w * words, access);
-}
-
-// An input row is read while the first of its copies begins.
-static void schedule_upsample(Schedule *schedule, const Window *w) {
-  const int64_t copies = w->output.h / w->input.h;
-  schedule_loop(schedule, w->input.h);
-  schedule_run(schedule, w->input.w, READ | WRITE);
-  schedule_run(schedule, copies * w->output.w - w->input.w, WRITE);
-  schedule_end(schedule);
-  schedule_run(schedule, (w->output.h - copies * w->input.h) * w->output.w, WRITE);
+  schedule_run(schedule, (outer.h - inner.h - pad.h) * row, access);
+  return schedule;
 }
 
 // FINN's RTL padding: an input slot and an output register.
@@ -64,15 +38,10 @@ typedef struct {
   bool dormant; // Until its first word comes.
 } Registers;
 
-static void drive(Unit *unit, const Registers *r) {
-  unit->in[0]->ready = !r->waiting;
-  unit->out[0]->valid = r->full;
-}
-
 static void reset(Unit *unit) {
   Registers *r = unit->registers;
   r->place = schedule_start(unit->config, unit->counters);
-  drive(unit, r);
+  unit->in[0]->ready = true;
 }
 
 static void reset_dormant(Unit *unit) {
@@ -90,14 +59,13 @@ static Activity clock(Unit *unit) {
   r->full = loads || unit->out[0]->refused;
   if (loads)
     schedule_advance(unit->config, &r->place, unit->counters);
-  drive(unit, r);
+  unit->in[0]->ready = !r->waiting;
+  unit->out[0]->valid = r->full;
   return unit_activity(unit, loads);
 }
 
 static const Schedule *padding_schedule(const Build *build) {
-  Schedule *schedule = schedule_new(build->arena);
-  schedule_pad(schedule, &build->layer->window, simd_folds(build->layer));
-  return schedule;
+  return framed_schedule(build, build->layer->window.output, build->layer->window.input, WRITE);
 }
 
 static Control rtl_padding_control(Build *build) {
@@ -114,19 +82,44 @@ static Control padding_control(Build *build) {
   return hls_control(build, padding_schedule(build), SHELL_INLINE, 1);
 }
 
+// Every stride-th pixel of the `dense` image pairs with one of the `sparse` image; the others only do `access`.
+static void schedule_strided_row(Schedule *schedule, int dense, int sparse, int stride, int64_t words,
+                                 int access) {
+  schedule_loop(schedule, sparse - 1);
+  schedule_run(schedule, words, READ | WRITE);
+  schedule_run(schedule, (stride - 1) * words, access);
+  schedule_end(schedule);
+  schedule_run(schedule, words, READ | WRITE);
+  schedule_run(schedule, (dense - (int64_t)(sparse - 1) * stride - 1) * words, access);
+}
+
 // The window's stride is that of the larger image.
 static Control strided_control(Build *build) {
   const Window *w = &build->layer->window;
   const bool spreads = extent_area(w->output) > extent_area(w->input);
+  const Extent dense = spreads ? w->output : w->input, sparse = spreads ? w->input : w->output;
+  const int64_t words = simd_folds(build->layer), row = dense.w * words;
+  const int access = spreads ? WRITE : READ;
   Schedule *schedule = schedule_new(build->arena);
-  schedule_strided(schedule, spreads ? w->output : w->input, spreads ? w->input : w->output, w->stride,
-                   simd_folds(build->layer), spreads ? WRITE : READ);
+  schedule_loop(schedule, sparse.h - 1);
+  schedule_strided_row(schedule, dense.w, sparse.w, w->stride.w, words, access);
+  schedule_run(schedule, (w->stride.h - 1) * row, access);
+  schedule_end(schedule);
+  schedule_strided_row(schedule, dense.w, sparse.w, w->stride.w, words, access);
+  schedule_run(schedule, (dense.h - (int64_t)(sparse.h - 1) * w->stride.h - 1) * row, access);
   return hls_control(build, schedule, SHELL_INLINE, 1);
 }
 
+// An input row is read while the first of its copies begins.
 static Control upsampler_control(Build *build) {
+  const Window *w = &build->layer->window;
+  const int64_t copies = w->output.h / w->input.h;
   Schedule *schedule = schedule_new(build->arena);
-  schedule_upsample(schedule, &build->layer->window);
+  schedule_loop(schedule, w->input.h);
+  schedule_run(schedule, w->input.w, READ | WRITE);
+  schedule_run(schedule, copies * w->output.w - w->input.w, WRITE);
+  schedule_end(schedule);
+  schedule_run(schedule, (w->output.h - copies * w->input.h) * w->output.w, WRITE);
   return hls_control(build, schedule, SHELL_INLINE, 1);
 }
 
@@ -149,16 +142,7 @@ static Control buffered_upsampler_control(Build *build) {
 // copying stages and two queues.
 static Control crop_control(Build *build) {
   const Window *w = &build->layer->window;
-  const int64_t words = simd_folds(build->layer), row = w->stride.w * words;
-  Schedule *schedule = schedule_new(build->arena);
-  schedule_run(schedule, w->pad.h * row, READ);
-  schedule_loop(schedule, w->kernel.h);
-  schedule_run(schedule, w->pad.w * words, READ);
-  schedule_run(schedule, w->kernel.w * words, READ | WRITE);
-  schedule_run(schedule, (w->stride.w - w->pad.w - w->kernel.w) * words, READ);
-  schedule_end(schedule);
-  schedule_run(schedule, (w->stride.h - w->pad.h - w->kernel.h) * row, READ);
-  return hls_control(build, schedule, SHELL_SEAMLESS, 5);
+  return hls_control(build, framed_schedule(build, w->stride, w->kernel, READ), SHELL_SEAMLESS, 5);
 }
 
 static void produce(Datapath *datapath) {

@@ -15,9 +15,7 @@ static Folds folds(const Layer *layer) {
 }
 
 // With its shell, a frame then takes what FINN expects.
-static Control loop_control(Build *build) {
-  return hls_control(build, streaming_schedule(build), SHELL_CALLED, HLS_OVERHEAD - 4);
-}
+static Control loop_control(Build *build) { return streaming_control(build, SHELL_CALLED, HLS_OVERHEAD - 4); }
 
 static Control rtl_control(Build *build) {
   const DataType input = layer_input(build->layer)->type;
@@ -98,14 +96,11 @@ static void rtl_faults(const Build *build) {
   if (output.kind != TYPE_UINT || layer->rescale.high != datatype_max(output))
     UNIT_FAULT(build, "operand-type",
                "FINN's RTL unit gives the whole range of an unsigned type only; use the HLS unit");
-  const char *message = arena_printf(
-      build->warnings->arena,
-      "FINN's RTL unit keeps only the top %d bits of its input, without correcting the scale; use the HLS unit",
-      widths.input);
-  if (input.bits > 27)
-    UNIT_FAULT(build, "operand-type", "%s", message);
-  else if (input.bits > widths.input)
-    PART_FAULT(build, "operand-type", "%s", message);
+  if (input.bits > widths.input)
+    LIKELY_FAULT(build, input.bits > 27 || part_is_given(build), "operand-type",
+                 "FINN's RTL unit keeps only the top %d bits of its input, without correcting the scale; use "
+                 "the HLS unit",
+                 widths.input);
   constant_faults(build, widths);
 }
 

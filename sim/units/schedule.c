@@ -47,6 +47,15 @@ void schedule_end(Schedule *schedule) {
   }
 }
 
+const Schedule *reducing_schedule(Arena *arena, int64_t groups, int64_t reads, int64_t writes) {
+  Schedule *schedule = schedule_new(arena);
+  schedule_loop(schedule, groups);
+  schedule_run_ending(schedule, reads, READ, WRITE);
+  schedule_run(schedule, writes - 1, WRITE);
+  schedule_end(schedule);
+  return schedule;
+}
+
 int64_t schedule_iterations(const Schedule *schedule) {
   int64_t iterations = 0, repeats = 1;
   for (int i = 0; i < schedule->entries.count; i++) {

@@ -40,6 +40,9 @@ void schedule_end(Schedule *schedule);
 // A run whose last iteration also does `last`.
 void schedule_run_ending(Schedule *schedule, int64_t count, int access, int last);
 
+// So many `groups` of reads, of which the last also does the first of the writes that follow.
+const Schedule *reducing_schedule(Arena *arena, int64_t groups, int64_t reads, int64_t writes);
+
 int64_t schedule_iterations(const Schedule *schedule);
 
 // A place in a schedule is the index of a run, together with SCHEDULE_COUNTERS counters.

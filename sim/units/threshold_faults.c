@@ -8,9 +8,9 @@ static int rtl_lane_bits(int64_t codes, int64_t bias) {
   return bias >= 0 ? ceil_log2(codes + bias) : 1 + ceil_log2(-2 * bias >= codes ? -bias : codes + bias);
 }
 
-// For what only the development branch gets right. Nothing else may tell a lone unit of it from one of 0.10.
-static void fault_before_dev(const Build *build, const char *kind, const char *message) {
-  if (hardware_of(build->layer)->generation_assumed && hardware_of(build->layer)->in_graph)
+// It may be that nothing tells a lone unit of the development branch from one of 0.10.
+static void fault_unless_dev(const Build *build, bool right_in_dev, const char *kind, const char *message) {
+  if (right_in_dev && hardware_of(build->layer)->generation_assumed && hardware_of(build->layer)->in_graph)
     warn(build->warnings, "unless it is built with FINN's development branch (--finn-version dev), %s",
          message);
   else
@@ -29,10 +29,7 @@ static void rtl_table_faults(const Build *build) {
                                        "it has %" PRId64 " thresholds, and the RTL unit needs %" PRId64
                                        " for %s; use the HLS unit",
                                        steps, dev && steps < least ? least : full, datatype_name(output).text);
-    if (steps > full / 2 && steps < full)
-      fault_before_dev(build, "threshold-count", message);
-    else
-      UNIT_FAULT(build, "threshold-count", "%s", message);
+    fault_unless_dev(build, steps > full / 2 && steps < full, "threshold-count", message);
     return;
   }
   const int lane = dev ? rtl_lane_bits(steps + 1, layer->thresholds.offset)
@@ -54,26 +51,19 @@ static bool misjudges_inputs(const Layer *layer, Range levels, Generation genera
          (generation != FINN_DEV || levels.low == datatype_min(compared));
 }
 
-// The RTL unit compares bits, so both must be of one kind, and FIXED ones of one scale.
-static void kind_faults(const Build *build) {
-  const DataType input = layer_input(build->layer)->type, compared = hardware_of(build->layer)->threshold_type;
-  if (hardware_of(build->layer)->style == STYLE_RTL &&
-      ((input.kind == TYPE_FLOAT) != (compared.kind == TYPE_FLOAT) ||
-       input.fraction_bits != compared.fraction_bits))
+static void type_faults(const Build *build) {
+  const Layer *layer = build->layer;
+  const DataType input = layer_input(layer)->type, compared = hardware_of(layer)->threshold_type;
+  // The RTL unit compares bits, so both must be of one kind, and FIXED ones of one scale.
+  const bool alike = (input.kind == TYPE_FLOAT) == (compared.kind == TYPE_FLOAT) &&
+                     input.fraction_bits == compared.fraction_bits;
+  if (!alike && hardware_of(layer)->style == STYLE_RTL)
     UNIT_FAULT(build, "threshold-type",
                "FINN's RTL unit cannot compare %s with thresholds of %s; run RoundAndClipThresholds, or use "
                "the HLS unit",
                datatype_name(input).text, datatype_name(compared).text);
-}
-
-static void type_faults(const Build *build) {
-  const Layer *layer = build->layer;
-  const DataType input = layer_input(layer)->type, compared = hardware_of(layer)->threshold_type;
-  if (input.kind == TYPE_FLOAT || compared.kind == TYPE_FLOAT ||
-      input.fraction_bits != compared.fraction_bits) {
-    kind_faults(build);
+  if (!alike || input.kind == TYPE_FLOAT)
     return;
-  }
   const Range levels = thresholds_range(&layer->thresholds);
   const TypeName enough = datatype_name(
       datatype_covering(min64(levels.low, datatype_min(input)), max64(levels.high, datatype_max(input))));
@@ -83,10 +73,7 @@ static void type_faults(const Build *build) {
         "its thresholds are %s, narrower than the %s that it receives, so the FPGA compares a truncated "
         "value; set weightDataType to %s",
         datatype_name(compared).text, datatype_name(input).text, enough.text);
-    if (misjudges_inputs(layer, levels, FINN_DEV))
-      UNIT_FAULT(build, "threshold-type", "%s", message);
-    else
-      fault_before_dev(build, "threshold-type", message);
+    fault_unless_dev(build, !misjudges_inputs(layer, levels, FINN_DEV), "threshold-type", message);
   }
   if (datatype_min(input) >= 0 && levels.low < 0)
     UNIT_FAULT(build, "threshold-range",
@@ -104,7 +91,7 @@ void threshold_faults(const Build *build) {
   else if (hardware->in_graph) // A list names no type for its thresholds.
     type_faults(build);
   if (hardware->style == STYLE_RTL) {
-    if (hardware->unsorted_thresholds)
+    if (attribute_integer(&layer->attributes, "unsorted_thresholds", false)) // As the graph has them.
       UNIT_FAULT(build, "thresholds-unsorted",
                  "its thresholds are not ascending, which the RTL unit's binary search needs; sort them");
     rtl_table_faults(build);

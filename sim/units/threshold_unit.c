@@ -9,7 +9,7 @@ static bool suits(const Layer *layer) { return !has_float_levels(layer) || is_in
 
 static Control loop_control(Build *build) {
   const int64_t steps = build->layer->thresholds.levels->shape.dims[1];
-  return hls_control(build, streaming_schedule(build), SHELL_CALLED, steps == 1 ? 2 : steps < 254 ? 3 : 5);
+  return streaming_control(build, SHELL_CALLED, steps == 1 ? 2 : steps < 254 ? 3 : 5);
 }
 
 // One or two stages for each output bit or, in the development branch, for each halving of the table.

@@ -77,7 +77,7 @@ const UnitType fifo_unit = {"StreamingFIFO",
 // The development branch's runs free, with no pause between frames.
 static Control duplicator_control(Build *build) {
   const bool dev = hardware_of(build->layer)->generation == FINN_DEV;
-  return hls_control(build, streaming_schedule(build), dev ? SHELL_SEAMLESS : SHELL_INLINE, 1);
+  return streaming_control(build, dev ? SHELL_SEAMLESS : SHELL_INLINE, 1);
 }
 
 #define BY_PE OP_COPY, .only_by_name = true, .settings = "PE", .folds = folds_by_pe, .estimate = bill_hls_loop

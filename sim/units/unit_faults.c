@@ -27,7 +27,7 @@ void unit_faults(const Build *build) {
        trap++)
     if (text_starts_with(trap->key, "fault ")) // What FINN gets wrong on its way from the model to this unit.
       UNIT_FAULT(build, strchr(trap->key, ' ') + 1, "%s", trap->text);
-  if (hardware_of(layer)->misread_input)
+  if (attribute_integer(&layer->attributes, "misread_input", false))
     UNIT_FAULT(build, "input-type",
                "it expects wider elements than its input has, so the wires will not line up; run "
                "InferDataTypes in FINN");

@@ -4,7 +4,6 @@
 #include "units/part.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 int64_t unit_expected_cycles(Arena *arena, const Layer *layer) {
   const UnitType *unit = unit_type(layer);
@@ -77,11 +76,9 @@ Control hls_control(const Build *build, const Schedule *schedule, Shell usual_sh
                                     .weight_port = build->weight_port || layer->kind == OP_MATMUL});
 }
 
-const Schedule *streaming_schedule(const Build *build) {
-  Schedule *schedule = schedule_new(build->arena);
-  schedule_run(schedule, tensor_elements(layer_output(build->layer)) / unit_output_lanes(build->layer),
-               READ | WRITE);
-  return schedule;
+Control streaming_control(const Build *build, Shell usual_shell, int usual_depth) {
+  const int64_t words = tensor_elements(layer_output(build->layer)) / unit_output_lanes(build->layer);
+  return hls_control(build, reducing_schedule(build->arena, words, 1, 1), usual_shell, usual_depth);
 }
 
 Folds folds_by_pe(const Layer *layer) {
@@ -98,9 +95,5 @@ Folds carried_folds(const Layer *layer) {
   return (Folds){hardware->input_lanes, hardware->output_lanes, 0};
 }
 
-Control called_loop_control(Build *build) {
-  return hls_control(build, streaming_schedule(build), SHELL_CALLED, 2);
-}
-Control inline_loop_control(Build *build) {
-  return hls_control(build, streaming_schedule(build), SHELL_INLINE, 1);
-}
+Control called_loop_control(Build *build) { return streaming_control(build, SHELL_CALLED, 2); }
+Control inline_loop_control(Build *build) { return streaming_control(build, SHELL_INLINE, 1); }

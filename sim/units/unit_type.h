@@ -121,10 +121,13 @@ int64_t unit_expected_cycles(Arena *arena, const Layer *layer);
 
 #define UNIT_FAULT(build, ...) fault((build)->warnings, (build)->layer->name, __VA_ARGS__)
 
-// For a hazard that some parts do not have. It is only a warning if the part is a guess.
-#define PART_FAULT(build, kind, ...)                                                                           \
-  ((build)->target->part_source != PART_ASSUMED ? UNIT_FAULT(build, kind, __VA_ARGS__)                         \
-                                                : warn((build)->warnings, __VA_ARGS__))
+// Only a warning, unless it is `certain`.
+#define LIKELY_FAULT(build, certain, kind, ...)                                                                \
+  ((certain) ? UNIT_FAULT(build, kind, __VA_ARGS__) : warn((build)->warnings, __VA_ARGS__))
+
+// For a hazard that some parts do not have.
+static inline bool part_is_given(const Build *build) { return build->target->part_source != PART_ASSUMED; }
+#define PART_FAULT(build, ...) LIKELY_FAULT(build, part_is_given(build), __VA_ARGS__)
 
 // Raises a fault if the unit's HLS code needs an integer of so many bits, and FINN has none.
 void check_hls_word(const Build *build, int64_t bits, const char *what, const char *fix);
@@ -148,8 +151,8 @@ int simd_folds(const Layer *layer);
 // An HLS loop over the layer's ports. The layer's pipeline_shell and pipeline_depth override the usual ones.
 Control hls_control(const Build *build, const Schedule *schedule, Shell usual_shell, int usual_depth);
 
-// The schedule of a unit that reads and writes in each of its iterations.
-const Schedule *streaming_schedule(const Build *build);
+// A loop that reads and writes in each of its iterations.
+Control streaming_control(const Build *build, Shell usual_shell, int usual_depth);
 
 // Of a unit that takes and gives PE channels in each step.
 Folds folds_by_pe(const Layer *layer);
