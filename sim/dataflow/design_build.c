@@ -2,10 +2,8 @@
 #include "dataflow/design.h"
 
 #include "dataflow/elaborate.h"
-#include "dataflow/memory_plan.h"
 #include "dataflow/stream_faults.h"
 #include "dataflow/wiring.h"
-#include "units/product_folding.h"
 
 static int add_stream(Arena *arena, Design *design, const Tensor *tensor, int lanes) {
   if (tensor_elements(tensor) / lanes > INT32_MAX)
@@ -40,29 +38,6 @@ static void wire_layers(Arena *arena, Design *design, const Uses *uses) {
     }
   }
   design->layer_nodes = design->nodes.count;
-}
-
-static void add_memory_system(Arena *arena, Design *design) {
-  MemoryPlan *plan = memory_plan(arena, design);
-  const int memory = design_add_node(arena, design, "memory system", NULL);
-  for (int i = 0; i < design->entries.count; i++)
-    design_connect_output(arena, design, memory, design->entries.items[i]);
-  for (int i = 0; i < design->exits.count; i++)
-    design_connect_input(arena, design, memory, design->exits.items[i]);
-  for (int node = 0; node < design->layer_nodes; node++) {
-    const int channel = design->nodes.items[node].channel;
-    if (channel < 0 || plan->channels[channel].role != CHANNEL_STREAMED_WEIGHTS)
-      continue;
-    const Layer *layer = design->nodes.items[node].layer;
-    const WordFormat format = finn_weight_format(&layer->product, unit_weight_folding(layer));
-    APPEND(arena, design->streams,
-           (Stream){.format = format, .beats = unit_type(layer)->folds(layer).expected_cycles});
-    plan->channels[channel].port = design->nodes.items[memory].outputs.count;
-    design_connect_output(arena, design, memory, design->streams.count - 1);
-    design_connect_input(arena, design, node, design->streams.count - 1);
-  }
-  design->nodes.items[memory].control = memory_control(arena, plan);
-  design->memory = plan;
 }
 
 // A layer's output, past FIFOs and converters.
@@ -130,7 +105,7 @@ const Design *design_build(Arena *arena, const Network *network, Setup setup, Wa
   const Uses uses = network_uses(arena, network);
   wire_layers(arena, design, &uses);
   if (setup.board)
-    add_memory_system(arena, design);
+    design_add_memory_system(arena, design);
   else
     design_add_ideal_ends(arena, design);
   for (int node = 0; node < design->layer_nodes; node++)

@@ -1,4 +1,5 @@
-#include "dataflow/memory_plan.h"
+// Shares a board's SRAMs and DRAM among a design's inputs, outputs and weights.
+#include "dataflow/wiring.h"
 
 #include "base/numbers.h"
 #include "units/product_folding.h"
@@ -35,18 +36,20 @@ static void add_channel(Planner *planner, ChannelRole role, int port, int64_t ro
     fail("a frame of %" PRId64 " bytes is past the limit for a board", words.bytes * words.count);
   const bool resident = role == CHANNEL_RESIDENT_WEIGHTS;
   const int64_t lines = resident ? ceil_div(beats.count * beats.bytes, sram->width / 8) : rows * sram->banks;
-  const SramSide stays = {0};
+  const SramSide fill = role == CHANNEL_OUTPUT ? words : beats, drain = role == CHANNEL_OUTPUT ? beats : words;
+  const int64_t longest = clamp64(lines * (sram->width / 8) / beats.bytes, 1, board->bus.max_burst);
+  // Weights begin on a page, but a frame begins where the last one ended.
+  const int64_t page = AXI_PAGE_BYTES / beats.bytes, frame = kind == SRAM_WEIGHT ? 0 : beats.count;
   planner->plan->channels[planner->plan->count++] =
       (Channel){.role = role,
                 .sram = kind,
-                .buffer = sram_buffer(sram, planner->next_row[kind] * sram->banks, lines,
-                                      role == CHANNEL_OUTPUT ? words : beats,
-                                      role == CHANNEL_OUTPUT ? beats
-                                      : resident             ? stays
-                                                             : words),
+                .buffer = sram_buffer(sram, planner->next_row[kind] * sram->banks, lines, fill,
+                                      resident ? (SramSide){0} : drain),
                 .passes = passes,
                 .address = planner->next_address,
-                .port = port};
+                .port = port,
+                .longest_burst = (int)longest,
+                .meets_pages = page % longest != 0 || (frame % longest != 0 && page % frame != 0)};
   planner->next_row[kind] += rows;
   const int64_t copies = kind == SRAM_WEIGHT ? 1 : planner->plan->frames;
   const int64_t bytes = saturating_product(copies, beats.count * beats.bytes);
@@ -126,7 +129,8 @@ static void add_weights(Planner *planner, Design *design) {
   }
 }
 
-MemoryPlan *memory_plan(Arena *arena, Design *design) {
+// The channels are the entries, then the exits, then the weights.
+static MemoryPlan *memory_plan(Arena *arena, Design *design) {
   const Board *board = design->setup.board;
   const int most = design->entries.count + design->exits.count + design->layer_nodes;
   if (most > INT16_MAX)
@@ -137,4 +141,27 @@ MemoryPlan *memory_plan(Arena *arena, Design *design) {
   add_streams(&planner, design, &design->exits, CHANNEL_OUTPUT, SRAM_OUTPUT);
   add_weights(&planner, design);
   return planner.plan;
+}
+
+void design_add_memory_system(Arena *arena, Design *design) {
+  MemoryPlan *plan = memory_plan(arena, design);
+  const int memory = design_add_node(arena, design, "memory system", NULL);
+  for (int i = 0; i < design->entries.count; i++)
+    design_connect_output(arena, design, memory, design->entries.items[i]);
+  for (int i = 0; i < design->exits.count; i++)
+    design_connect_input(arena, design, memory, design->exits.items[i]);
+  for (int node = 0; node < design->layer_nodes; node++) {
+    const int channel = design->nodes.items[node].channel;
+    if (channel < 0 || plan->channels[channel].role != CHANNEL_STREAMED_WEIGHTS)
+      continue;
+    const Layer *layer = design->nodes.items[node].layer;
+    const WordFormat format = finn_weight_format(&layer->product, unit_weight_folding(layer));
+    APPEND(arena, design->streams,
+           (Stream){.format = format, .beats = unit_type(layer)->folds(layer).expected_cycles});
+    plan->channels[channel].port = design->nodes.items[memory].outputs.count;
+    design_connect_output(arena, design, memory, design->streams.count - 1);
+    design_connect_input(arena, design, node, design->streams.count - 1);
+  }
+  design->nodes.items[memory].control = memory_control(arena, plan);
+  design->memory = plan;
 }

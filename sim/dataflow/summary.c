@@ -69,12 +69,12 @@ static void consider_bursts_in_flight(Claim *best, const MemoryPlan *plan, const
     const char *phrase = "memory latency, with too few or too short bursts in flight";
     for (const Channel *channel = plan->channels; channel < plan->channels + plan->count; channel++)
       if (channel_writes(channel) == writes && channel_beats(plan, channel) > beats / 2 &&
-          longest_burst(plan, channel) < min64(bus->max_burst, channel_bus_side(channel)->count))
+          channel->longest_burst < min64(bus->max_burst, channel_bus_side(channel)->count))
         phrase = sizes[channel->sram];
     consider(best, phrase, (bursts * bus->latency + beats) / bus->outstanding);
   }
   for (const Channel *channel = plan->channels; channel < plan->channels + plan->count; channel++) {
-    const int64_t burst = min64(longest_burst(plan, channel), channel_bus_side(channel)->count);
+    const int64_t burst = min64(channel->longest_burst, channel_bus_side(channel)->count);
     const int64_t room = (channel->buffer.lines + 1) * channel->buffer.line_bytes; // With the register's line.
     const int64_t beats_in_flight = room / bus->bytes / burst * burst;
     if (channel->role == CHANNEL_INPUT || channel->role == CHANNEL_STREAMED_WEIGHTS)

@@ -9,3 +9,6 @@ void design_connect_output(Arena *arena, Design *design, int node, int stream);
 
 // A source for each entry, and one sink for all exits.
 void design_add_ideal_ends(Arena *arena, Design *design);
+
+// In their place, the board. Sets each node's `channel`.
+void design_add_memory_system(Arena *arena, Design *design);

@@ -3,8 +3,6 @@
 #include "base/numbers.h"
 #include "units/ends.h"
 
-#include <string.h>
-
 // Each channel's counters.
 enum {
   TO_REQUEST = SRAM_COUNTERS, // Beats, as are the next two.
@@ -41,23 +39,9 @@ typedef struct {
 } Working;
 
 typedef struct {
-  Working *items;
-  int count;
-} ChannelSet;
-
-typedef struct {
-  int longest;
-  bool meet_pages; // The end of a page can cut one short. Otherwise pages are not counted, and all bursts look
-                   // alike.
-} Bursts;
-
-typedef struct {
   MemoryPlan plan;
-  Bursts *bursts; // By channel.
-  int32_t
-      frame_beats; // That the bus reads for each frame. One counter, after those of the channels, counts them.
-  ChannelSet
-      working[2]; // By Registers.loaded. Most channels of a large design end their work with the loading.
+  int32_t frame_beats; // Read by the bus for each frame. One counter, after those of the channels, counts them.
+  LIST_OF(Working) working[2]; // By Registers.loaded. Most channels end their work with the loading.
 } Config;
 
 static AxiMaster *masters_of(Registers *r, const MemoryPlan *plan) {
@@ -73,15 +57,6 @@ static Counter *counters_of(const Unit *unit, int channel) {
   return unit->counters + (ptrdiff_t)channel * CHANNEL_COUNTERS;
 }
 
-static int64_t capacity_bytes(const Channel *channel) {
-  return channel->buffer.lines * channel->buffer.line_bytes;
-}
-
-int longest_burst(const MemoryPlan *plan, const Channel *channel) {
-  const BusTiming *bus = &plan->board->bus;
-  return (int)clamp64(capacity_bytes(channel) / bus->bytes, 1, bus->max_burst);
-}
-
 // The padding travels with a transfer's last burst.
 static int32_t burst_claim(const Channel *channel, Counter *counters, int beats) {
   const SramSide *side = channel_bus_side(channel);
@@ -93,9 +68,8 @@ static void plan_burst(Unit *unit, const MemoryPlan *plan, int index) {
   Registers *r = unit->registers;
   Counter *counters = counters_of(unit, index);
   AxiMaster *master = &masters_of(r, plan)[index];
-  const Bursts *bursts = &((const Config *)unit->config)->bursts[index];
-  const int most = counter_at_most(&counters[TO_REQUEST], bursts->longest),
-            beats = bursts->meet_pages ? counter_at_most(&counters[TO_PAGE_END], most) : most;
+  const int most = counter_at_most(&counters[TO_REQUEST], channel->longest_burst),
+            beats = channel->meets_pages ? counter_at_most(&counters[TO_PAGE_END], most) : most;
   const bool asks = !r->channels[index].requested_all &&
                     counter_exceeds(&counters[CLAIMABLE], burst_claim(channel, counters, beats) - 1);
   r->asking[master->writes] += asks - (master->burst > 0);
@@ -131,23 +105,21 @@ static void reset(Unit *unit) {
     counters[TO_PAGE_END].value = AXI_PAGE_BYTES / plan->board->bus.bytes;
     counters[TO_ANSWER].value = beats;
     if (!channel_writes(channel)) // The gathering register holds a line too.
-      counters[CLAIMABLE].value = (int32_t)(capacity_bytes(channel) + channel->buffer.line_bytes);
+      counters[CLAIMABLE].value = (int32_t)((channel->buffer.lines + 1) * channel->buffer.line_bytes);
     masters_of(r, plan)[i].writes = channel_writes(channel);
     plan_burst(unit, plan, i);
     drive(unit, plan, i);
   }
 }
 
-static void start_burst(const Config *config, int index, ChannelRegisters *r, Counter *counters, int beats) {
-  const MemoryPlan *plan = &config->plan;
-  const Channel *channel = &plan->channels[index];
-  const bool meets_pages = config->bursts[index].meet_pages;
+static void start_burst(const MemoryPlan *plan, const Channel *channel, ChannelRegisters *r, Counter *counters,
+                        int beats) {
   counters[CLAIMABLE].value -= burst_claim(channel, counters, beats);
   counters[TO_REQUEST].value -= beats;
-  counters[TO_PAGE_END].value -= meets_pages ? beats : 0;
+  counters[TO_PAGE_END].value -= channel->meets_pages ? beats : 0;
   const bool transfer_ends = !counter_exceeds(&counters[TO_REQUEST], 0);
-  if (meets_pages && (!counter_exceeds(&counters[TO_PAGE_END], 0) ||
-                      (transfer_ends && channel->role == CHANNEL_STREAMED_WEIGHTS)))
+  if (channel->meets_pages && (!counter_exceeds(&counters[TO_PAGE_END], 0) ||
+                               (transfer_ends && channel->role == CHANNEL_STREAMED_WEIGHTS)))
     counter_set(&counters[TO_PAGE_END], AXI_PAGE_BYTES / plan->board->bus.bytes);
   if (!transfer_ends)
     return;
@@ -182,7 +154,7 @@ static bool clock_channel(Unit *unit, const MemoryPlan *plan, int index, bool be
   moves->drained = writes ? master->moved : beat;
   sram_clock(&channel->buffer, &r->sram, counters, &ports[channel->sram], moves);
   if (master->started)
-    start_burst(unit->config, index, r, counters, master->burst);
+    start_burst(plan, channel, r, counters, master->burst);
   counters[CLAIMABLE].value += (writes ? moves->lines_written : moves->lines_read) * channel->buffer.line_bytes;
   if (master->answered && count_response(channel, counters, master->answered)) {
     finished_frames(all, plan)[channel->port]++;
@@ -214,8 +186,6 @@ static Activity clock(Unit *unit) {
   MemorySignals *signals = unit->signals;
   Axi *axi = bus_of(r, plan);
   const bool reading = axi_in_flight(axi, false), writing = axi_in_flight(axi, true);
-  const Working *const first = config->working[r->loaded].items, *const end =
-                                                                     first + config->working[r->loaded].count;
   while (signals->active_count > 0) {
     const int index = signals->active[--signals->active_count];
     signals->masters[index] = (AxiMaster){0};
@@ -235,7 +205,8 @@ static Activity clock(Unit *unit) {
   for (int sram = 0; sram < COUNT_OF(ports); sram++)
     ports[sram] = (SramPorts){.single_port = plan->board->sram_ports == 1};
   unit->stepped = reading || writing;
-  for (const Working *w = first; w < end; w++) {
+  for (const Working *w = config->working[r->loaded].items, *end = w + config->working[r->loaded].count;
+       w < end; w++) {
     const AxiMaster *master = &masters[w->index];
     const bool beat = w->port >= 0 && (w->writes ? unit->in : unit->out)[w->port]->fires;
     if (beat | r->channels[w->index].has_lines | master->started | master->moved | master->answered)
@@ -260,32 +231,19 @@ static Activity clock(Unit *unit) {
   return BUSY; // Its own tallies tell more.
 }
 
-static Bursts bursts_of(const MemoryPlan *plan, const Channel *channel) {
-  const int longest = longest_burst(plan, channel), page = AXI_PAGE_BYTES / plan->board->bus.bytes;
-  // Weights begin on a page, but a frame begins where the last one ended.
-  const int64_t frame =
-      channel->role == CHANNEL_INPUT || channel->role == CHANNEL_OUTPUT ? channel_bus_side(channel)->count : 0;
-  return (Bursts){longest, page % longest != 0 || (frame % longest != 0 && page % frame != 0)};
-}
-
 Control memory_control(Arena *arena, const MemoryPlan *plan) {
   const size_t count = (size_t)plan->count;
   Config *config = NEW(arena, Config);
   config->plan = *plan;
-  config->bursts = NEW_ARRAY(arena, Bursts, count);
-  for (int i = 0; i < plan->count; i++)
-    config->bursts[i] = bursts_of(plan, &plan->channels[i]);
-  for (const Channel *channel = plan->channels; channel < plan->channels + plan->count; channel++)
+  for (int i = 0; i < plan->count; i++) {
+    const Channel *channel = &plan->channels[i];
+    const Working working = {i, channel->port, channel_writes(channel)};
+    APPEND(arena, config->working[false], working);
+    if (channel->role != CHANNEL_RESIDENT_WEIGHTS)
+      APPEND(arena, config->working[true], working);
     if (channel->role == CHANNEL_INPUT || channel->role == CHANNEL_STREAMED_WEIGHTS)
       config->frame_beats =
           (int32_t)min64(INT32_MAX, config->frame_beats + channel_bus_side(channel)->count * channel->passes);
-  for (int loaded = 0; loaded < 2; loaded++) {
-    ChannelSet *working = &config->working[loaded];
-    working->items = NEW_ARRAY(arena, Working, count);
-    for (int i = 0; i < plan->count; i++)
-      if (!loaded || plan->channels[i].role != CHANNEL_RESIDENT_WEIGHTS)
-        working->items[working->count++] =
-            (Working){i, plan->channels[i].port, channel_writes(&plan->channels[i])};
   }
   return (Control){.config = config,
                    .register_bytes = sizeof(Registers) +

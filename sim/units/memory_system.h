@@ -19,6 +19,8 @@ typedef struct {
   int64_t passes;    // Transfers in a frame.
   int64_t address;   // In DRAM, on a page boundary. Frames follow each other, each from a whole bus beat on.
   int port;          // Of the unit, on the side that the role implies.
+  int longest_burst; // In beats: the bus's limit, or less if the buffer is smaller.
+  bool meets_pages;  // A page's end can cut a burst short. Otherwise pages are not counted, and all look alike.
 } Channel;
 
 static inline bool channel_writes(const Channel *channel) { return channel->role == CHANNEL_OUTPUT; }
@@ -45,9 +47,6 @@ typedef struct {
 static inline int64_t channel_frames(const MemoryPlan *plan, const Channel *channel) {
   return channel->role == CHANNEL_RESIDENT_WEIGHTS ? 1 : plan->frames;
 }
-
-// In beats: the bus's limit, or less if the buffer is smaller.
-int longest_burst(const MemoryPlan *plan, const Channel *channel);
 
 // What happened on an edge.
 typedef struct {
