@@ -1,7 +1,6 @@
 #include "dataflow/activity.h"
 
 #include "base/numbers.h"
-#include "dataflow/close_up.h"
 #include "dataflow/engine.h"
 #include "units/queue.h"
 
@@ -18,8 +17,6 @@ typedef struct {
 static void record(void *context, int64_t cycles, const NodeTiming *nodes, const int64_t *levels) {
   const Design *design = ((Recorder *)context)->design;
   Timeline *timeline = ((Recorder *)context)->timeline;
-  if (!timeline->exact && cycles <= timeline->slice) // The engine may start again.
-    timeline_restart_in_slices(timeline);
   for (int node = 0, tracks = 0, fifos = 0; node < design->layer_nodes; node++)
     if (is_fifo(design->nodes.items[node].layer))
       timeline_read(timeline, &timeline->fifos.items[fifos++], cycles, levels[node]);
@@ -89,8 +86,11 @@ const Timeline *design_timeline(Arena *arena, const Timing *timing, const CloseU
     timeline_restart_in_slices(timeline);
     timing_sample(arena, design, (Sampling){timing->cycles, timeline->slice, record, &recorder}, progress);
   }
-  if (design->memory)
-    timeline_leave_bus(timeline, &timing->nodes[design->nodes.count - 1].tallies[TALLY_READ_BURSTS]);
+  for (int writes = 0; design->memory && writes < 2; writes++) {
+    BusDirection *direction = &timeline->bus[writes];
+    direction->bursts.count = direction->ended; // Without those whose end was not seen.
+    direction->all_bursts = timing->nodes[design->nodes.count - 1].tallies[TALLY_READ_BURSTS + writes];
+  }
   if (close_up)
     add_close_up(timeline, timing, *close_up, progress);
   return timeline;

@@ -8,3 +8,6 @@
 // `close_up` may be NULL.
 const Timeline *design_timeline(Arena *arena, const Timing *timing, const CloseUp *close_up,
                                 const Progress *progress);
+
+// Adds to that timeline what slices cannot tell, found by stepping: each unit's stalls, and a window of cycles.
+void add_close_up(Timeline *timeline, const Timing *timing, CloseUp close_up, const Progress *progress);

@@ -1,4 +1,5 @@
-#include "dataflow/close_up.h"
+// Steps a design for its stalls and a window of cycles, and skips the frames that only repeat others.
+#include "dataflow/activity.h"
 
 #include "base/numbers.h"
 #include "units/queue.h"
@@ -114,8 +115,7 @@ static void step_in_window(Stepper *stepper, Timeline *window, Span *before) {
   for (int node = 0, fifos = 0; node < design->layer_nodes; node++) {
     memcpy(before[node].cycles, units[node].tallies, sizeof before[node].cycles);
     if (is_fifo(design->nodes.items[node].layer))
-      timeline_read(window, &window->fifos.items[fifos++], stepper->cycle,
-                    queue_of(&design->nodes.items[node].control) ? queue_level(&units[node]) : 0);
+      timeline_read(window, &window->fifos.items[fifos++], stepper->cycle, queue_level(&units[node]));
   }
   stepper_step(stepper);
   for (int node = 0, tracks = 0; node < design->layer_nodes; node++)

@@ -2,7 +2,6 @@
 
 #include "dataflow/pass.h"
 #include "dataflow/stream_faults.h"
-#include "dataflow/unused_settings.h"
 #include "units/unit_type.h"
 
 static void check_layer(const Layer *layer) {
@@ -159,7 +158,8 @@ Network *elaborate(Arena *arena, const Network *network, Elaboration how, Warnin
   match_word_sizes(pass_begin(arena, result, how.folding));
   if (how.folding && folding_replaces_fifos(arena, how.folding, result))
     result = network_without_fifos(arena, result);
-  if (how.folding && folding_sizes_fifos(how.folding))
+  const bool sizes_fifos = how.folding && folding_sizes_fifos(how.folding);
+  if (sizes_fifos)
     insert_asked_fifos(pass_begin(arena, result, how.folding));
   if (how.folding) {
     folding_check_names(how.folding, result, warnings);
@@ -167,10 +167,9 @@ Network *elaborate(Arena *arena, const Network *network, Elaboration how, Warnin
     if (!how.units_only)
       input_fifo_faults(arena, result, warnings);
   }
-  remove_empty_fifos(pass_begin(arena, result, NULL));
+  remove_empty_fifos(pass_begin(arena, result, NULL), 0);
   if (how.fifos_open && result->is_derived)
-    result->is_unsized =
-        !(how.folding && folding_sizes_fifos(how.folding)) && !layers_have_fifos(&result->layers);
+    result->is_unsized = !sizes_fifos && !layers_have_fifos(&result->layers);
   if (how.unbounded_fifos || result->is_unsized)
     unbound_fifos(pass_begin(arena, result, NULL));
   network_verify(arena, result);

@@ -1,6 +1,5 @@
 // Where FIFOs go, and how deep they are.
-#include "dataflow/fifo_passes.h"
-
+#include "dataflow/elaborate.h"
 #include "dataflow/pass.h"
 #include "units/fifo_kinds.h"
 #include "units/settings.h"
@@ -90,35 +89,37 @@ void insert_asked_fifos(Pass pass) {
   pass_end(&pass);
 }
 
-static void bypass(const Layer *layer, Layer *reader) {
+// Lets the unit after this one read its input. Returns false if there is none, or the output has other uses.
+static bool bypass(const Pass *pass, const Layer *layer) {
+  Layer *reader = use_sole_reader(use_of(&pass->uses, layer_output(layer)));
+  if (!reader || reader->on_host)
+    return false;
   reader->inputs.items[tensors_find(&reader->inputs, layer_output(layer))] = layer_input(layer);
+  return true;
 }
 
-static void keep_fifo(const Pass *pass, Layer *fifo, int depth) {
-  if (depth == 0)
-    fail("node %s: this FIFO needs a depth of at least 1", fifo->name);
-  hardware_of(fifo)->depth = depth;
-  network_add(pass->arena, pass->network, fifo);
+// The same at an exit, where the unit before it takes over its output.
+static bool bypass_at_exit(const Pass *pass, const Layer *layer) {
+  const Use *input = use_of(&pass->uses, layer_input(layer));
+  if (unit_reading(&pass->uses, layer_output(layer)) || !made_by_unit(input) || !use_sole_reader(input))
+    return false;
+  input->producer->outputs.items[tensors_find(&input->producer->outputs, input->tensor)] = layer_output(layer);
+  return true;
 }
 
-// A FIFO that alone joins two ends cannot go. It gets `least_depth`, unless that is 0.
-static void remove_fifos_or_keep(Pass pass, int least_depth) {
+void remove_empty_fifos(Pass pass, int least_depth) {
   for (int i = 0; i < pass.old.count; i++) {
-    Layer *layer = pass.old.items[i], *reader = unit_reading(&pass.uses, layer_output(layer));
-    const Use *input = use_of(&pass.uses, layer_input(layer));
-    if (!is_fifo(layer) || hardware_of(layer)->depth > 0)
-      network_add(pass.arena, pass.network, layer);
-    else if (reader && use_sole_reader(use_of(&pass.uses, layer_output(layer))))
-      bypass(layer, reader);
-    else if (!reader && made_by_unit(input) && use_sole_reader(input))
-      input->producer->outputs.items[tensors_find(&input->producer->outputs, input->tensor)] =
-          layer_output(layer);
-    else
-      keep_fifo(&pass, layer, least_depth);
+    Layer *layer = pass.old.items[i];
+    if (is_fifo(layer) && hardware_of(layer)->depth == 0) {
+      if (bypass(&pass, layer) || bypass_at_exit(&pass, layer))
+        continue;
+      if (least_depth == 0)
+        fail("node %s: this FIFO needs a depth of at least 1", layer->name);
+      hardware_of(layer)->depth = least_depth;
+    }
+    network_add(pass.arena, pass.network, layer);
   }
 }
-
-void remove_empty_fifos(Pass pass) { remove_fifos_or_keep(pass, 0); }
 
 static void unbound(Layer *fifo) {
   hardware_of(fifo)->depth = MAX_FIFO_DEPTH;
@@ -145,20 +146,16 @@ void unbound_fifos(Pass pass) {
 }
 
 static void remove_idle_converters(Pass pass) {
-  for (int i = 0; i < pass.old.count; i++) {
-    Layer *layer = pass.old.items[i], *reader = unit_reading(&pass.uses, layer_output(layer));
-    if (layer_is_idle_converter(layer) && reader && use_sole_reader(use_of(&pass.uses, layer_output(layer))))
-      bypass(layer, reader);
-    else
-      network_add(pass.arena, pass.network, layer);
-  }
+  for (int i = 0; i < pass.old.count; i++)
+    if (!layer_is_idle_converter(pass.old.items[i]) || !bypass(&pass, pass.old.items[i]))
+      network_add(pass.arena, pass.network, pass.old.items[i]);
 }
 
 Network *network_without_fifos(Arena *arena, const Network *network) {
   Network *copy = network_copy(arena, network);
   for (int i = 0; i < copy->layers.count; i++)
     hardware_of(copy->layers.items[i])->depth = 0;
-  remove_fifos_or_keep(pass_begin(arena, copy, NULL), 2); // The shallowest that passes a word in every cycle.
+  remove_empty_fifos(pass_begin(arena, copy, NULL), 2); // The shallowest that passes a word in every cycle.
   remove_idle_converters(pass_begin(arena, copy, NULL));
   return copy;
 }
@@ -198,7 +195,7 @@ static void split_deep_fifos(Pass pass) {
 
 Network *network_as_built(Arena *arena, const Network *network) {
   Network *copy = network_copy(arena, network);
-  remove_empty_fifos(pass_begin(arena, copy, NULL));
+  remove_empty_fifos(pass_begin(arena, copy, NULL), 0);
   split_deep_fifos(pass_begin(arena, copy, NULL));
   return copy;
 }

@@ -70,7 +70,7 @@ bool folding_entry_fails(const FoldingEntry *entry, const Layer *layer) {
 
 void folding_apply(const Folding *folding, Layer *layer) {
   const char *const nodes[] = {NULL, layer_cut_from(layer), layer->name}; // The defaults come first.
-  for (int i = 0; i < COUNT_OF(nodes); i++) {
+  for (int i = 0; folding && i < COUNT_OF(nodes); i++) {
     if (i > 0 && !nodes[i])
       continue;
     const EntryNumbers numbers = folding_entries_of(folding, nodes[i]);

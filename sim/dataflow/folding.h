@@ -37,7 +37,7 @@ bool folding_entry_reaches(const FoldingEntry *entry, const Layer *layer);
 // that ends the build. The development branch hides it, and drops the node's remaining settings.
 bool folding_entry_fails(const FoldingEntry *entry, const Layer *layer);
 
-void folding_apply(const Folding *folding, Layer *layer);
+void folding_apply(const Folding *folding, Layer *layer); // The folding may be NULL.
 
 // The depth that it gives a node of this name, or -1.
 int folding_depth_of(const Folding *folding, const char *name, const char *op);
@@ -52,3 +52,6 @@ bool folding_replaces_fifos(Arena *arena, const Folding *folding, const Network 
 
 // Warns of each name that matches no layer, and offers the nearest that does.
 void folding_check_names(const Folding *folding, const Network *network, Warnings *warnings);
+
+// Warns of settings that have no effect, and raises a fault where FINN would stop at one.
+void check_settings(Arena *arena, const Folding *folding, const Network *network, Warnings *warnings);

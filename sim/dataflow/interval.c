@@ -54,7 +54,7 @@ static int64_t slowest_span(const Timing *timing, int64_t frames) {
   return cycles;
 }
 
-static int64_t lcm(int64_t a, int64_t b) { return min64(LONG_RUN_FRAMES, a / gcd64(a, b) * b); }
+static int64_t lcm(int64_t a, int64_t b) { return min64(LONG_RUN_FRAMES, lcm64(a, b)); }
 
 // The frames after which a rhythm has met every phase of the stall patterns, and every place in the DRAM's
 // pages. A page's end costs one more burst, so it need not be awaited where that is lost in the frames between.

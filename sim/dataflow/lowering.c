@@ -1,6 +1,6 @@
 // Turns layers into units. A convolution becomes up to three, as in FINN: a pad, a window generator and a
 // product.
-#include "dataflow/lowering.h"
+#include "dataflow/elaborate.h"
 #include "dataflow/pass.h"
 #include "passes/derive.h"
 #include "units/catalogue.h"
@@ -43,7 +43,7 @@ static Builder builder_for(const Pass *pass, const Layer *layer, const char *par
 }
 
 static void feed_through(const Pass *pass, Layer *layer, Layer *unit) {
-  pass_fold(pass, unit);
+  folding_apply(pass->folding, unit);
   layer->inputs.items[0] = layer_output(unit);
 }
 
@@ -103,7 +103,7 @@ void fold_and_lower(Pass pass) {
     Layer *layer = pass.old.items[i];
     const size_t outer = subject_begin("node %s", layer->name);
 
-    pass_fold(&pass, layer);
+    folding_apply(pass.folding, layer);
     if (layer_is_product(layer) && !layer->on_host && !layer->product.window.group)
       lower_convolution(&pass, layer);
     if (is_own_design(pass.network) && layer->kind == OP_POOL && layer->window.group)

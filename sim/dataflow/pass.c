@@ -44,11 +44,6 @@ Layer *pass_insert(const Pass *pass, const UnitType *unit, const char *op, const
   return layer;
 }
 
-void pass_fold(const Pass *pass, Layer *layer) {
-  if (pass->folding)
-    folding_apply(pass->folding, layer);
-}
-
 // FINN puts a new node right after its producer, or at the end if it gives an output. Then it sorts the nodes
 // by their longest path from an input, and numbers them. With forks, the names depend on all of this.
 typedef struct {
@@ -116,7 +111,7 @@ void pass_end(const Pass *pass) {
       number = text_equal(op, layer->op) ? number + 1 : free_number(pass, layer->op);
       op = layer->op;
       layer->name = arena_printf(pass->arena, "%s_%ld", op, number);
-      pass_fold(pass, layer);
+      folding_apply(pass->folding, layer);
     }
     name_outputs(pass->arena, layer);
   }

@@ -24,8 +24,6 @@ Layer *pass_lower(const Pass *pass, Layer *layer);
 Layer *pass_insert(const Pass *pass, const UnitType *unit, const char *op, const char *name, Tensor **stream);
 Tensor *pass_add_output(const Pass *pass, Layer *layer);
 
-void pass_fold(const Pass *pass, Layer *layer);
-
 // If the pass inserted units without names: puts the layers in FINN's order, gives those units FINN's names,
 // and applies the folding to them.
 void pass_end(const Pass *pass);
@@ -40,7 +38,9 @@ bool layers_have_fifos(const Layers *layers);
 
 // The FIFOs that the folding asks for, as FINN's step_set_fifo_depths would leave them.
 void insert_asked_fifos(Pass pass);
-void remove_empty_fifos(Pass pass);
+
+// A FIFO that alone joins two ends cannot go. It gets `least_depth`, unless that is 0.
+void remove_empty_fifos(Pass pass, int least_depth);
 
 // Gives every stream between two units a FIFO that never fills.
 void unbound_fifos(Pass pass);

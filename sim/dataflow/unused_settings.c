@@ -1,5 +1,5 @@
-#include "dataflow/unused_settings.h"
-
+// Settings of a folding that do not do what they seem to.
+#include "dataflow/folding.h"
 #include "dataflow/streams.h"
 #include "units/settings.h"
 

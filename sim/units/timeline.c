@@ -85,7 +85,7 @@ void timeline_read(Timeline *timeline, Gauge *gauge, int64_t cycle, int64_t valu
 }
 
 void timeline_count_beats(Timeline *timeline, int64_t cycles, const int64_t beats[2]) {
-  const int64_t start = timeline_slice_start(timeline, cycles);
+  const int64_t start = (cycles - 1) / timeline->slice * timeline->slice; // Of the slice.
   for (int writes = 0; writes < 2; writes++) {
     BusDirection *direction = &timeline->bus[writes];
     timeline_read(timeline, &direction->use, start,
@@ -114,12 +114,5 @@ void timeline_watch_bus(Timeline *timeline, int64_t cycle, const AxiChannel chan
     }
     if (axi_fires(answer) && (writes || answer->last) && direction->ended < direction->bursts.count)
       direction->bursts.items[direction->ended++].end = cycle + 1; // Bursts are answered in order.
-  }
-}
-
-void timeline_leave_bus(Timeline *timeline, const int64_t bursts[2]) {
-  for (int writes = 0; writes < 2; writes++) {
-    timeline->bus[writes].bursts.count = timeline->bus[writes].ended;
-    timeline->bus[writes].all_bursts = bursts[writes];
   }
 }

@@ -108,16 +108,8 @@ void timeline_open_window(Timeline *timeline, CloseUp close_up);
 
 void timeline_read(Timeline *timeline, Gauge *gauge, int64_t cycle, int64_t value);
 
-// The first cycle of the slice that ends after `cycles`.
-static inline int64_t timeline_slice_start(const Timeline *timeline, int64_t cycles) {
-  return (cycles - 1) / timeline->slice * timeline->slice;
-}
-
 // At the end of a slice: the beats that were read and written in the first `cycles`.
 void timeline_count_beats(Timeline *timeline, int64_t cycles, const int64_t beats[2]);
 
 // Notes the bursts that start or end on an edge. Every edge must be shown, from cycle 0 on.
 void timeline_watch_bus(Timeline *timeline, int64_t cycle, const AxiChannel channels[AXI_CHANNELS]);
-
-// Drops the bursts whose end was not seen. `bursts` is how many the run has in each direction.
-void timeline_leave_bus(Timeline *timeline, const int64_t bursts[2]);

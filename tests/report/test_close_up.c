@@ -1,7 +1,6 @@
 // Stalls and windows, against the activity of every cycle.
 #include "base/numbers.h"
 #include "dataflow/activity.h"
-#include "dataflow/close_up.h"
 #include "support/inputs.h"
 #include "support/job.h"
 #include "support/random_design.h"
