@@ -2,10 +2,8 @@
 #include "formats/outline.h"
 
 #include "base/numbers.h"
-#include "base/text.h"
 #include "formats/json.h"
 
-#include <string.h>
 #include <strings.h>
 
 enum { MOST_LIST_BYTES = MESSAGE_BYTES / 3, WORDING_BYTES = 80 };
@@ -37,21 +35,6 @@ static void require_made(const Outline *outline, const char *name) {
        nearest.best ? nearest.best : "");
 }
 
-void outline_cut(Arena *arena, Outline *outline, Texts cuts) {
-  for (int i = 0; i < cuts.count; i++)
-    require_made(outline, cuts.items[i]);
-  if (cuts.count)
-    outline->outputs = cuts;
-  json_t *wanted = set_new(arena);
-  set_add(wanted, cuts);
-  for (int i = outline->nodes.count - 1; i >= 0; i--) {
-    OutlineNode *node = &outline->nodes.items[i];
-    node->needed = !cuts.count || set_meets(wanted, node->outputs);
-    if (node->needed && cuts.count)
-      set_add(wanted, node->inputs);
-  }
-}
-
 // Moves the names that are in `computed` to a list.
 static void move_names(Arena *arena, json_t *computed, Texts names, Texts *list) {
   for (int i = 0; i < names.count; i++)
@@ -80,7 +63,7 @@ static Texts frontier_of(Arena *arena, const Outline *outline, bool *is_lost) {
   return frontier;
 }
 
-void outline_drop_custom_end(Arena *arena, Outline *outline, Warnings *warnings) {
+static void drop_custom_end(Arena *arena, Outline *outline, Warnings *warnings) {
   bool *is_lost = NEW_ARRAY(arena, bool, outline->nodes.count), any = false;
   const Texts frontier = frontier_of(arena, outline, is_lost);
   OutlineNode *nodes = outline->nodes.items;
@@ -100,6 +83,23 @@ void outline_drop_custom_end(Arena *arena, Outline *outline, Warnings *warnings)
   }
 }
 
+void outline_cut(Arena *arena, Outline *outline, Texts cuts, Warnings *warnings) {
+  for (int i = 0; i < cuts.count; i++)
+    require_made(outline, cuts.items[i]);
+  json_t *wanted = set_new(arena);
+  set_add(wanted, cuts);
+  for (int i = outline->nodes.count - 1; i >= 0; i--) {
+    OutlineNode *node = &outline->nodes.items[i];
+    node->needed = !cuts.count || set_meets(wanted, node->outputs);
+    if (node->needed && cuts.count)
+      set_add(wanted, node->inputs);
+  }
+  if (cuts.count)
+    outline->outputs = cuts;
+  else
+    drop_custom_end(arena, outline, warnings);
+}
+
 // Each operator once, with the first of its reasons while there is room.
 static const char *flaws_text(Arena *arena, const Outline *outline) {
   json_t *listed = set_new(arena);
@@ -112,7 +112,7 @@ static const char *flaws_text(Arena *arena, const Outline *outline) {
     const size_t used = text ? strlen(text) : 0;
     if (used > MESSAGE_BYTES)
       break;
-    text = arena_printf(arena, "%s%s%s", text ? text : "", text ? ", " : "", node->op);
+    text = text_joined(arena, text, ", ", node->op);
     if (*node->flaw && used < MOST_LIST_BYTES && !strstr(text, node->flaw))
       text = arena_printf(arena, "%s (%s)", text, node->flaw);
   }
@@ -135,10 +135,8 @@ void outline_require_supported(Arena *arena, const Outline *outline) {
   const char *flaws = flaws_text(arena, outline);
   if (!flaws)
     return;
-  const char *cuts =
-      cuts_text(arena, outline,
-                MESSAGE_BYTES - (size_t)min64(MESSAGE_BYTES,
-                                              (int64_t)(strlen(subjects()) + strlen(flaws)) + WORDING_BYTES));
+  const int64_t used = (int64_t)(strlen(subjects()) + strlen(flaws)) + WORDING_BYTES;
+  const char *cuts = cuts_text(arena, outline, (size_t)max64(0, MESSAGE_BYTES - used));
   if (*cuts)
     fail_unsupported("these operators are not supported: %s; to run the part before them, add%s", flaws, cuts);
   fail_unsupported(

@@ -19,13 +19,10 @@ typedef struct {
   Texts inputs, outputs;      // Constants are not among them.
 } Outline;
 
-// Marks every node as needed if there are no cuts. Otherwise these become the outputs, and only what they
-// depend on is needed. Fails, offering the nearest name, if no node makes one of them.
-void outline_cut(Arena *arena, Outline *outline, Texts cuts);
-
-// Leaves out each custom operator that nothing but conversions follows, such as a detector's post-processing,
-// and warns of it. Its computed inputs take the place of the outputs that are lost.
-void outline_drop_custom_end(Arena *arena, Outline *outline, Warnings *warnings);
+// Makes the cuts the outputs, and marks what they depend on as needed. Fails, offering the nearest name, if no
+// node makes one of them. Without cuts, all is needed but each custom operator that nothing but conversions
+// follows, such as a detector's post-processing. That gets a warning, and its computed inputs become outputs.
+void outline_cut(Arena *arena, Outline *outline, Texts cuts, Warnings *warnings);
 
 // Fails if a needed node has a flaw. The message names every such operator, and the cuts that avoid them all.
 void outline_require_supported(Arena *arena, const Outline *outline);

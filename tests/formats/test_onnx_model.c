@@ -5,6 +5,7 @@
 
 #include "formats/arrays/npy.h"
 #include "formats/arrays/npz.h"
+#include "formats/onnx/onnx_edit.h"
 
 static const char *recording_of(const char *model) {
   return text_of("%.*s.npz", (int)(strlen(model) - strlen(".onnx")), model);
@@ -120,6 +121,45 @@ Test(onnx_model, what_it_cannot_run_is_refused_by_name) {
     const JobResult result = RUN_JOB("run", "model", graph_save(graph, "m.onnx"));
     assert_job_ends(result, ACCELSIM_BAD_INPUT, cases[i][4]);
     assert_contains(result.error, i ? "node culprit: " : "m.onnx: ");
+  }
+}
+
+static const char *saved(const OnnxGraph *file) {
+  FILE *stream = fopen(scratch_path("edited.onnx"), "wb");
+  onnx_write(file, stream);
+  fclose(stream);
+  return scratch_path("edited.onnx");
+}
+
+static const char *with_custom_operator_before(const char *op) {
+  Graph *graph = graph_new();
+  graph_input(graph, "x", "1 4", NULL);
+  graph_outputs(graph, "y");
+  graph_node(graph, "Relu", "x", "scores", "%s", "");
+  graph_node(graph, "Suppress", "scores", "boxes", "%s", "");
+  graph_node(graph, op, "boxes", "y", "%s", "");
+  const OnnxGraph file = onnx_read(test_arena(), graph_save(graph, "m.onnx"));
+  file.graph->node[1]->domain = "com.example";
+  return saved(&file);
+}
+
+Test(onnx_model, a_custom_operator_is_left_out_only_at_the_end) {
+  Warnings warnings = {.arena = test_arena()};
+  const Network *network = model_file_read(test_arena(), with_custom_operator_before("Identity"), 0, &warnings);
+  cr_assert(network->outputs.count == 1 && warnings.lines.count == 1);
+  cr_assert_str_eq(network->outputs.items[0]->name, "scores");
+  assert_contains(warnings.lines.items[0], "operator 1 (Suppress) at the end is left out");
+  assert_model_refused(with_custom_operator_before("Relu"), "not supported: Suppress (of com.example)");
+}
+
+Test(onnx_model, an_attribute_without_a_name_is_an_unknown_one) {
+  static const char *const cases[][2] = {{"Relu", "the attribute ''"},
+                                         {"StreamingFIFO", "dataType is missing"}};
+  for (int i = 0; i < COUNT_OF(cases); i++) {
+    const OnnxGraph file =
+        onnx_read(test_arena(), graph_save(graph_of_one(cases[i][0], "x", "1 4", NULL, "a=1"), "m.onnx"));
+    file.graph->node[0]->attribute[0]->name = NULL;
+    assert_model_refused(saved(&file), cases[i][1]);
   }
 }
 

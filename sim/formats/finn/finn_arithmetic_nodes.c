@@ -59,7 +59,7 @@ static void read_product(NodeReader *node, Shape output_shape) {
   product->input = layer_input(node->layer)->type;
   product->output = node_type(node, "outputDataType", NULL);
   const bool both_bipolar = declared.kind == TYPE_BIPOLAR && weight.kind == TYPE_BIPOLAR;
-  const bool xnor_mode = node_integer(node, "binaryXnorMode", 0, 1, 0);
+  const bool xnor_mode = node_flag(node, "binaryXnorMode", false);
   product->xnor = both_bipolar || (xnor_mode && declared.bits == 1 && weight.bits == 1);
   if (!product->xnor && (xnor_mode || (declared.bits == 1 && declared.kind != product->input.kind)))
     fail("its one-bit operands are BINARY in one place and BIPOLAR in another; outside XNOR of two such "
@@ -68,7 +68,7 @@ static void read_product(NodeReader *node, Shape output_shape) {
   note_text(node, "accDataType", datatype_name(accumulator).text);
   // Without thresholds, the sum is made in the output type.
   product->finish.accumulator = register_type(product->output);
-  if (!node_integer(node, "noActivation", 0, 1, 0)) {
+  if (!node_flag(node, "noActivation", false)) {
     product->finish = (Finish){.kind = FINISH_THRESHOLDS,
                                .accumulator = register_type(accumulator),
                                .thresholds = read_thresholds(node, 2, product->filters)};
@@ -94,7 +94,7 @@ static Tensor *take_weights(NodeReader *node, Shape vectors, Shape matrix) {
 static void read_mvau(NodeReader *node) {
   const int columns = node_size(node, "MW", REQUIRED), rows = node_size(node, "MH", REQUIRED);
   const Shape vectors = take_vectors(node, columns, node_type(node, "inputDataType", NULL));
-  const Tensor *weights = node_integer(node, "dynamic_input", 0, 1, 0)
+  const Tensor *weights = node_flag(node, "dynamic_input", false)
                               ? take_weights(node, vectors, (Shape){2, {columns, rows}})
                               : read_weights(node, columns, rows);
   node->layer->product = (Product){
@@ -217,16 +217,16 @@ static void read_label_select(NodeReader *node) {
             node_type(node, "outputDataType", whole_bytes.text));
 }
 
-const FinnOperator finn_arithmetic_operators[] = {{"MVAU", OP_CONV, read_mvau, NULL},
-                                                  {"MatrixVectorActivation", OP_CONV, read_mvau, "MVAU"},
-                                                  {"StreamingFCLayer", OP_CONV, read_mvau, "MVAU"},
-                                                  {"VVAU", OP_CONV, read_vvau, NULL},
-                                                  {"VectorVectorActivation", OP_CONV, read_vvau, "VVAU"},
-                                                  {"Vector_Vector_Activate", OP_CONV, read_vvau, "VVAU"},
-                                                  {"Thresholding", OP_THRESHOLD, read_threshold, NULL},
-                                                  {"ChannelwiseOp", OP_BINARY, read_channelwise, NULL},
-                                                  {"AddStreams", OP_BINARY, read_add, NULL},
-                                                  {"StreamingEltwise", OP_BINARY, read_eltwise, NULL},
-                                                  {"Lookup", OP_GATHER, read_lookup, NULL},
-                                                  {"LabelSelect", OP_TOP_K, read_label_select, NULL},
+const FinnOperator finn_arithmetic_operators[] = {{"MVAU", OP_CONV, .read = read_mvau},
+                                                  {"MatrixVectorActivation", OP_CONV, read_mvau, .now = "MVAU"},
+                                                  {"StreamingFCLayer", OP_CONV, read_mvau, .now = "MVAU"},
+                                                  {"VVAU", OP_CONV, .read = read_vvau},
+                                                  {"VectorVectorActivation", OP_CONV, read_vvau, .now = "VVAU"},
+                                                  {"Vector_Vector_Activate", OP_CONV, read_vvau, .now = "VVAU"},
+                                                  {"Thresholding", OP_THRESHOLD, .read = read_threshold},
+                                                  {"ChannelwiseOp", OP_BINARY, .read = read_channelwise},
+                                                  {"AddStreams", OP_BINARY, .read = read_add},
+                                                  {"StreamingEltwise", OP_BINARY, .read = read_eltwise},
+                                                  {"Lookup", OP_GATHER, .read = read_lookup},
+                                                  {"LabelSelect", OP_TOP_K, .read = read_label_select},
                                                   {0}};

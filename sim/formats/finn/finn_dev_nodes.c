@@ -1,44 +1,9 @@
 // The operators that are new in FINN's development branch, and those of FINN+.
 #include "formats/finn/finn_nodes.h"
 
-#define ELEMENTWISE(X)                                                                                         \
-  X("Add", BINARY_ADD)                                                                                         \
-  X("Sub", BINARY_SUBTRACT)                                                                                    \
-  X("Mul", BINARY_MULTIPLY)                                                                                    \
-  X("Div", BINARY_DIVIDE)                                                                                      \
-  X("AbsDiff", BINARY_DISTANCE)                                                                                \
-  X("Max", BINARY_MAXIMUM)                                                                                     \
-  X("And", BINARY_AND)                                                                                         \
-  X("Or", BINARY_OR)                                                                                           \
-  X("Xor", BINARY_XOR)                                                                                         \
-  X("Equal", BINARY_EQUAL)                                                                                     \
-  X("Less", BINARY_BELOW)                                                                                      \
-  X("LessOrEqual", BINARY_AT_MOST)                                                                             \
-  X("Greater", BINARY_ABOVE)                                                                                   \
-  X("GreaterOrEqual", BINARY_AT_LEAST)                                                                         \
-  X("BitwiseAnd", BINARY_BITWISE_AND)                                                                          \
-  X("BitwiseOr", BINARY_BITWISE_OR)                                                                            \
-  X("BitwiseXor", BINARY_BITWISE_XOR)                                                                          \
-  X("BitShift", BINARY_SHIFT_LEFT)
-
-static BinaryKind elementwise_kind(const NodeReader *node) {
-#define ENTRY(name, kind) {"Elementwise" name, kind},
-  static const struct {
-    const char *name;
-    BinaryKind kind;
-  } kinds[] = {ELEMENTWISE(ENTRY)};
-  int i = 0;
-  while (!text_equal(kinds[i].name, attribute_text(&node->layer->attributes, "unit", "")))
-    i++;
-  return kinds[i].kind == BINARY_SHIFT_LEFT && node_choice(node, "direction", "LEFT, RIGHT", NULL)
-             ? BINARY_SHIFT_RIGHT
-             : kinds[i].kind;
-}
-
 // A scalar has an empty list.
 static Shape shape_or_scalar(const NodeReader *node, const char *key) {
-  const Onnx__AttributeProto *attribute = onnx_attribute(node->proto, key);
-  return attribute && attribute->n_ints ? node_shape(node, key) : (Shape){1, {1}};
+  return node_list(node, key).integers.count ? node_shape(node, key) : (Shape){1, {1}};
 }
 
 // An operand with an initializer is a constant, whatever its style says. Returns its shape.
@@ -52,7 +17,7 @@ static Shape read_operand(NodeReader *node, int port, Shape result) {
   if (node->layer->constant)
     fail("both its inputs are constants; run FoldConstants");
   Tensor *constant = node_constant_as(node, port, type);
-  if (tensor_elements(constant) == shape_elements(shape) || constant->shape.rank == 0)
+  if (tensor_elements(constant) == shape_elements(shape))
     constant->shape = tensor_elements(constant) == 1 ? (Shape){1, {1}} : shape;
   node->layer->constant = constant;
   node->layer->binary.swapped = port == 0;
@@ -61,7 +26,9 @@ static Shape read_operand(NodeReader *node, int port, Shape result) {
 
 static void read_elementwise(NodeReader *node) {
   Layer *layer = node->layer;
-  layer->binary.kind = elementwise_kind(node);
+  layer->binary.kind = (BinaryKind)node->variant;
+  if (layer->binary.kind == BINARY_SHIFT_LEFT && node_choice(node, "direction", "LEFT, RIGHT", NULL))
+    layer->binary.kind = BINARY_SHIFT_RIGHT;
   note_text(node, "unit", "Elementwise");
   if (!attribute_find(&layer->attributes, "mem_mode") && !node_has_style(node, "rtl"))
     note_text(node, "mem_mode", "internal_embedded");
@@ -96,7 +63,7 @@ static void read_requant(NodeReader *node) {
   const DataType output = node_type(node, "outputDataType", NULL);
   if (output.kind == TYPE_BIPOLAR || output.fraction_bits)
     fail("outputDataType must be an INTn or UINTn, not %s; use thresholds instead", datatype_name(output).text);
-  const Range range = datatype_range_narrowed(output, node_integer(node, "narrow", 0, 1, 0));
+  const Range range = datatype_range_narrowed(output, node_flag(node, "narrow", false));
   node->layer->rescale =
       (Rescale){read_by_channel(node, 1, 1), read_by_channel(node, 2, 0), .low = range.low, .high = range.high};
   node_give(node, 0, with_axis(vectors, channels), output);
@@ -133,17 +100,17 @@ static void read_split(NodeReader *node) {
 // all.
 static void read_crop(NodeReader *node) {
   Layer *layer = node->layer;
-  const Onnx__AttributeProto *sizes = onnx_attribute(node->proto, "ImgDim"),
-                             *leading = onnx_attribute(node->proto, "numInputVectors");
-  if (!sizes || sizes->n_ints != 2 || sizes->ints[0] < 0 || sizes->ints[1] < 1)
+  const Integers sizes = node_list(node, "ImgDim").integers,
+                 leading = node_list(node, "numInputVectors").integers;
+  if (sizes.count != 2 || sizes.items[0] < 0 || sizes.items[1] < 1)
     fail("ImgDim must be [height, width]");
-  const Extent image = extent_checked(sizes->ints[0] ? sizes->ints[0] : 1, sizes->ints[1]);
+  const Extent image = extent_checked(max64(1, sizes.items[0]), sizes.items[1]);
   const int north = (int)node_integer(node, "CropNorth", 0, image.h - 1, 0),
             west = (int)node_integer(node, "CropWest", 0, image.w - 1, 0);
   const Extent kept = {image.h - north - (int)node_integer(node, "CropSouth", 0, image.h - north - 1, 0),
                        image.w - west - (int)node_integer(node, "CropEast", 0, image.w - west - 1, 0)};
   const int64_t images =
-      leading && leading->n_ints && leading->ints[0] ? shape_elements(node_shape(node, "numInputVectors")) : 1;
+      leading.count && leading.items[0] ? shape_elements(node_shape(node, "numInputVectors")) : 1;
   const DataType type =
       take_image(node, extent_checked(saturating_product(images, image.h), image.w), "NumChannels", "DataType");
   layer->window.kernel = kept;
@@ -182,12 +149,11 @@ static void read_inner_shuffle(NodeReader *node) {
 
 static void read_shuffle(NodeReader *node) {
   Transposition transposition = {.from = node_shape(node, "transpose_in_shape")};
-  const Onnx__AttributeProto *order = onnx_attribute(node->proto, "perm");
+  const Integers perm = node_list(node, "perm").integers;
   const int rank = transposition.order.rank = transposition.from.rank;
-  const bool whole = order && order->n_ints == (size_t)rank;
-  for (int axis = 0; whole && axis < rank; axis++)
-    transposition.order.dims[axis] = order->ints[axis];
-  if (!whole || !order_is_valid(transposition.order))
+  for (int axis = 0; axis < rank; axis++)
+    transposition.order.dims[axis] = perm.count == rank ? perm.items[axis] : -1;
+  if (!order_is_valid(transposition.order))
     fail("perm must name each axis of transpose_in_shape once");
   const bool keeps_last = transposition.order.dims[rank - 1] == rank - 1;
   if (!keeps_last && text_starts_with(node->layer->op, "Outer"))
@@ -202,9 +168,9 @@ static void read_shuffle(NodeReader *node) {
 // FINN+'s Reshape, Squeeze and Unsqueeze.
 static void read_reshape(NodeReader *node) {
   const Shape from = shape_or_scalar(node, "inp_shape"), to = shape_or_scalar(node, "out_shape");
-  const Tensor *input = node_take_stream(
-      node, 0, shape_elements(from),
-      node_stream_type(node, onnx_attribute(node->proto, "dtype") ? "dtype" : "inp_dtype", NULL));
+  const Tensor *input =
+      node_take_stream(node, 0, shape_elements(from),
+                       node_stream_type(node, node_has(node, "dtype") ? "dtype" : "inp_dtype", NULL));
   if (shape_elements(to) != shape_elements(from))
     fail("inp_shape and out_shape must have as many elements");
   node_give(node, 0, to, input->type);
@@ -234,21 +200,39 @@ static void refuse_attention(NodeReader *node) {
       node->layer->op);
 }
 
-#define OPERATOR(name, kind) {"Elementwise" name, OP_BINARY, read_elementwise, NULL},
-const FinnOperator finn_dev_operators[] = {{"Requant", OP_RESCALE, read_requant, NULL},
-                                           {"HWSoftmax", OP_SOFTMAX, read_softmax, NULL},
-                                           {"LayerNorm", OP_LAYER_NORM, read_layer_norm, NULL},
-                                           {"StreamingSplit", OP_SPLIT, read_split, NULL},
-                                           {"Crop", OP_REMAP, read_crop, NULL},
-                                           {"InnerShuffle", OP_TRANSPOSE, read_inner_shuffle, NULL},
-                                           {"OuterShuffle", OP_TRANSPOSE, read_shuffle, NULL},
-                                           {"Shuffle", OP_TRANSPOSE, read_shuffle, NULL},
-                                           {"Reshape", OP_COPY, read_reshape, NULL},
-                                           {"Squeeze", OP_COPY, read_reshape, NULL},
-                                           {"Unsqueeze", OP_COPY, read_reshape, NULL},
-                                           {"ReplicateStream", OP_COPY, read_replicate, NULL},
-                                           {"FINNLoop", OP_COPY, refuse_loop, NULL},
-                                           {"ScaledDotProductAttention", OP_COPY, refuse_attention, NULL},
-                                           {"SplitMultiHeads", OP_COPY, refuse_attention, NULL},
-                                           {"MergeMultiHeads", OP_COPY, refuse_attention, NULL},
-                                           ELEMENTWISE(OPERATOR){0}};
+const FinnOperator finn_dev_operators[] = {
+    {"Requant", OP_RESCALE, .read = read_requant},
+    {"HWSoftmax", OP_SOFTMAX, .read = read_softmax},
+    {"LayerNorm", OP_LAYER_NORM, .read = read_layer_norm},
+    {"StreamingSplit", OP_SPLIT, .read = read_split},
+    {"Crop", OP_REMAP, .read = read_crop},
+    {"InnerShuffle", OP_TRANSPOSE, .read = read_inner_shuffle},
+    {"OuterShuffle", OP_TRANSPOSE, .read = read_shuffle},
+    {"Shuffle", OP_TRANSPOSE, .read = read_shuffle},
+    {"Reshape", OP_COPY, .read = read_reshape},
+    {"Squeeze", OP_COPY, .read = read_reshape},
+    {"Unsqueeze", OP_COPY, .read = read_reshape},
+    {"ReplicateStream", OP_COPY, .read = read_replicate},
+    {"FINNLoop", OP_COPY, .read = refuse_loop},
+    {"ScaledDotProductAttention", OP_COPY, .read = refuse_attention},
+    {"SplitMultiHeads", OP_COPY, .read = refuse_attention},
+    {"MergeMultiHeads", OP_COPY, .read = refuse_attention},
+    {"ElementwiseAdd", OP_BINARY, read_elementwise, .variant = BINARY_ADD},
+    {"ElementwiseSub", OP_BINARY, read_elementwise, .variant = BINARY_SUBTRACT},
+    {"ElementwiseMul", OP_BINARY, read_elementwise, .variant = BINARY_MULTIPLY},
+    {"ElementwiseDiv", OP_BINARY, read_elementwise, .variant = BINARY_DIVIDE},
+    {"ElementwiseAbsDiff", OP_BINARY, read_elementwise, .variant = BINARY_DISTANCE},
+    {"ElementwiseMax", OP_BINARY, read_elementwise, .variant = BINARY_MAXIMUM},
+    {"ElementwiseAnd", OP_BINARY, read_elementwise, .variant = BINARY_AND},
+    {"ElementwiseOr", OP_BINARY, read_elementwise, .variant = BINARY_OR},
+    {"ElementwiseXor", OP_BINARY, read_elementwise, .variant = BINARY_XOR},
+    {"ElementwiseEqual", OP_BINARY, read_elementwise, .variant = BINARY_EQUAL},
+    {"ElementwiseLess", OP_BINARY, read_elementwise, .variant = BINARY_BELOW},
+    {"ElementwiseLessOrEqual", OP_BINARY, read_elementwise, .variant = BINARY_AT_MOST},
+    {"ElementwiseGreater", OP_BINARY, read_elementwise, .variant = BINARY_ABOVE},
+    {"ElementwiseGreaterOrEqual", OP_BINARY, read_elementwise, .variant = BINARY_AT_LEAST},
+    {"ElementwiseBitwiseAnd", OP_BINARY, read_elementwise, .variant = BINARY_BITWISE_AND},
+    {"ElementwiseBitwiseOr", OP_BINARY, read_elementwise, .variant = BINARY_BITWISE_OR},
+    {"ElementwiseBitwiseXor", OP_BINARY, read_elementwise, .variant = BINARY_BITWISE_XOR},
+    {"ElementwiseBitShift", OP_BINARY, read_elementwise, .variant = BINARY_SHIFT_LEFT},
+    {0}};

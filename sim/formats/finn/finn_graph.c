@@ -1,22 +1,13 @@
 // Partitions, DMAs and the host's part of a FINN graph.
 #include "formats/finn/finn_graph.h"
 
-#include "base/text.h"
 #include "formats/finn/finn_nodes.h"
 #include "formats/finn/partition_file.h"
 #include "formats/onnx/operators/catalogue.h"
 
-#include <string.h>
-
-static bool is_among(const char *op, const char *const *ops) {
-  while (*ops && !text_equal(op, *ops))
-    ops++;
-  return *ops;
-}
-
 // Their operations can give a result in whatever type the hardware after them takes.
-static const char *const host_ops[] = {"Reshape", "Flatten", "Squeeze", "Unsqueeze",      "Transpose", "Add",
-                                       "Mul",     "Sub",     "Div",     "MultiThreshold", "TopK",      NULL};
+static const char host_ops[] =
+    "Reshape Flatten Squeeze Unsqueeze Transpose Add Mul Sub Div MultiThreshold TopK";
 
 static bool is_partition(const Onnx__NodeProto *node) {
   return text_equal(node->op_type, "StreamingDataflowPartition");
@@ -36,11 +27,11 @@ static bool is_hardware(const Onnx__NodeProto *node) {
 
 // Old exports and graphs that were written by hand may lack the domains.
 static bool node_is_for_finn(const Onnx__NodeProto *node) {
-  static const char *const ops[] = {
-      "Quant", "BipolarQuant", "IntQuant", "Trunc", "MultiThreshold", "StreamingDataflowPartition", NULL};
   const char *domain = node->domain ? node->domain : "";
   return strstr(domain, "finn") || strstr(domain, "qonnx") || strstr(domain, "brevitas") ||
-         is_among(node->op_type, ops) || finn_op_is_known(node->op_type);
+         is_among(node->op_type,
+                  "Quant BipolarQuant IntQuant Trunc MultiThreshold StreamingDataflowPartition") ||
+         finn_op_is_known(node->op_type);
 }
 
 bool finn_has_hardware(const Onnx__GraphProto *graph) {
@@ -59,14 +50,12 @@ static const char *const TO_PARTITION =
     "step_create_dataflow_partition, and give the parent or the partition to time the hardware without it";
 
 // The first sign that FINN has steps left to run decides the advice.
-static void require_converted(const Onnx__GraphProto *graph) {
-  static const char *const ops[] = {
-      "Quant",  "BipolarQuant",       "IntQuant", "Trunc",       "Conv",           "Gemm", "BatchNormalization",
-      "MatMul", "XnorPopcountMatMul", "Im2Col",   "MaxPoolNHWC", "QuantAvgPool2d", NULL};
-  for (size_t i = 0; i < graph->n_node; i++)
-    if (is_among(graph->node[i]->op_type, ops))
-      fail("node %s: %s is not a hardware layer yet; in FINN, run %s", graph->node[i]->name,
-           graph->node[i]->op_type, TO_PARTITION);
+static void require_converted(const OnnxGraph *graph) {
+  const Onnx__NodeProto *node =
+      onnx_find_node(graph, "Quant BipolarQuant IntQuant Trunc Conv Gemm BatchNormalization MatMul "
+                            "XnorPopcountMatMul Im2Col MaxPoolNHWC QuantAvgPool2d");
+  if (node)
+    fail("node %s: %s is not a hardware layer yet; in FINN, run %s", node->name, node->op_type, TO_PARTITION);
 }
 
 static bool is_listed(const char *name, char **names, size_t count) {
@@ -231,26 +220,19 @@ static void refuse_operator(const NodeReader *node) {
        count_nodes(node->graph->graph, is_hardware) ? "" : "step_convert_to_hw and ", TO_PARTITION);
 }
 
-// Returns false for an operator that FINN leaves to the host.
-// NOLINTNEXTLINE(misc-no-recursion)
-static bool read_own(NodeReader *node) {
-  const char *op = node->proto->op_type;
-  if (is_among(op, host_ops))
-    return false;
-  node->layer = layer_new(node->arena, OP_COPY, node->proto->name, op);
-  if (!node->finn->in_partition && is_partition(node->proto)) {
-    read_partition(node);
-  } else if (!skip_weight_dma(node)) {
-    if (!finn_node_read(node))
-      refuse_operator(node);
-    finn_node_show_generation(node, node->network);
-    network_add(node->arena, node->network, node->layer);
-    settle_types(node->finn, node->layer);
-  }
-  return true;
+static void read_hardware(NodeReader *node) {
+  if (!finn_node_read(node))
+    refuse_operator(node);
+  network_add(node->arena, node->network, node->layer);
+  settle_types(node->finn, node->layer);
 }
 
-static void leave_to_host(const NodeReader *node) {
+static void read_for_host(NodeReader *node) {
+  if (onnx_node_flaw(node->graph->arena, node->proto))
+    fail_unsupported(
+        "its domain, or one of its attributes, is not that of ONNX's %s; export the model without it",
+        node->proto->op_type);
+  onnx_read_node(node);
   for (int i = node->first_layer; i < node->network->layers.count; i++) {
     node->network->layers.items[i]->on_host = true;
     settle_types(node->finn, node->network->layers.items[i]);
@@ -277,19 +259,18 @@ void finn_retype_dma_inputs(Arena *scratch, Network *network) {
 void finn_read_nodes(NodeReader reader) {
   const Onnx__GraphProto *graph = reader.graph->graph;
   reader.opset = onnx_operator_set(reader.graph->model);
-  require_converted(graph);
+  require_converted(reader.graph);
   for (size_t i = 0; i < graph->n_node; i++) {
     NodeReader node = reader;
     node.proto = graph->node[i];
     const size_t outer = subject_begin("node %s", node.proto->name);
-    if (!read_own(&node)) {
-      if (onnx_node_flaw(node.graph->arena, node.proto))
-        fail_unsupported(
-            "its domain, or one of its attributes, is not that of ONNX's %s; export the model without it",
-            node.proto->op_type);
-      onnx_read_node(&node);
-      leave_to_host(&node);
-    }
+    node.layer = layer_new(node.arena, OP_COPY, node.proto->name, node.proto->op_type);
+    if (is_among(node.proto->op_type, host_ops))
+      read_for_host(&node);
+    else if (!node.finn->in_partition && is_partition(node.proto))
+      read_partition(&node);
+    else if (!skip_weight_dma(&node))
+      read_hardware(&node);
     subject_end(outer);
   }
 }

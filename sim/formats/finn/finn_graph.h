@@ -6,8 +6,8 @@
 
 struct FinnGraph {
   Arena *scratch;
-  const char *path; // Partitions are read from the model's own folder.
-  Tensors host_made;
+  const char *path;  // Partitions are read from the model's own folder.
+  Tensors host_made; // Tensors whose type the hardware that reads them may still decide.
   int partitions;
   bool in_partition;
 };

@@ -1,5 +1,4 @@
 // FINN's operators that pool or move pixels.
-#include "base/text.h"
 #include "formats/finn/finn_nodes.h"
 
 DataType take_image(NodeReader *node, Extent image, const char *channels_key, const char *type_key) {
@@ -16,8 +15,7 @@ static void give_image(NodeReader *node, int64_t channels, DataType type) {
 
 static void read_pool(NodeReader *node) {
   Layer *layer = node->layer;
-  const Extent image =
-      node_extent(node, onnx_attribute(node->proto, "OutImgDim") ? "OutImgDim" : "OutImgDims", REQUIRED);
+  const Extent image = node_extent(node, node_has(node, "OutImgDim") ? "OutImgDim" : "OutImgDims", REQUIRED);
   const int batch = node_size(node, "BatchSize", 1);
   layer->channels = node_size(node, "Channels", REQUIRED);
   layer->window =
@@ -37,10 +35,10 @@ static void read_max_pool(NodeReader *node) {
   Window *window = &node->layer->window;
   const DataType type = take_image(node, node_extent(node, "ImgDim", REQUIRED), "NumChannels", "dataType");
   window->kernel = window->stride = node_extent(node, "PoolDim", REQUIRED);
-  const bool partial = node_integer(node, "CeilMode", 0, 1, 0);
+  const bool partial = node_flag(node, "CeilMode", false);
   window_fit_output(window, partial ? (Extent){window->kernel.h - 1, window->kernel.w - 1} : (Extent){0, 0});
   node->layer->pool.kind = POOL_MAXIMUM;
-  if (!onnx_attribute(node->proto, "PE")) // FINN 0.7 does not fold it.
+  if (!node_has(node, "PE")) // FINN 0.7 does not fold it.
     note_integer(node, "PE", node->layer->channels);
   give_image(node, node->layer->channels, type);
 }
@@ -59,14 +57,6 @@ static void read_global_sum(NodeReader *node) {
   give_image(node, layer->channels, sum_type_of(type, extent_area(image)));
 }
 
-// Only the name of its MVAU tells FINN 0.7 from the next two releases.
-static bool is_from_0_7(const Onnx__GraphProto *graph) {
-  for (size_t i = 0; i < graph->n_node; i++)
-    if (text_equal(graph->node[i]->op_type, "StreamingFCLayer_Batch"))
-      return true;
-  return false;
-}
-
 static void read_window(NodeReader *node) {
   Layer *layer = node->layer;
   Window *window = &layer->window;
@@ -76,16 +66,15 @@ static void read_window(NodeReader *node) {
   window->dilation = node_extent(node, "Dilation", 1);
   window_fit_output(window, (Extent){0, 0});
   window->group =
-      node_integer(node, "depthwise", 0, 1, 0) ? (int)gcd64(layer->channels, node_factor(node, "SIMD")) : 0;
+      node_flag(node, "depthwise", false) ? (int)gcd64(layer->channels, node_factor(node, "SIMD")) : 0;
   const bool old_1d = text_ends_with(layer->op, "1D");
   note_integer(node, "is1D",
-               (old_1d || node_integer(node, "is1D", 0, 1, 0)) &&
-                   (window->input.h == 1 || window->input.w == 1));
+               (old_1d || node_flag(node, "is1D", false)) && (window->input.h == 1 || window->input.w == 1));
   // Up to 0.9 the bare name is the HLS unit. Later it is unspecialised, and always has is1D.
-  if (node_has_style(node, "unspecialised") && !onnx_attribute(node->proto, "is1D"))
+  if (node_has_style(node, "unspecialised") && !node_has(node, "is1D"))
     note_text(node, "style", "hls");
-  if (old_1d &&
-      is_from_0_7(node->graph->graph)) // It had no such attribute, and chose this form wherever it could.
+  // FINN 0.7 had no such attribute, and chose this form wherever it could. Only its MVAU's name gives it away.
+  if (old_1d && onnx_find_node(node->graph, "StreamingFCLayer_Batch"))
     note_integer(node, "parallel_window", true);
   give_image(node, image_elements(window->kernel, layer->channels), type);
 }
@@ -108,8 +97,7 @@ static void read_pad(NodeReader *node) {
       attribute ? onnx_setting(node->graph, attribute) : (Setting){"Padding", NULL, {(int64_t[]){1}, 1}};
   Padding padding = setting_padding(&setting);
   const Extent total = {padding.before.h + padding.after.h, padding.before.w + padding.after.w};
-  if (onnx_attribute(node->proto,
-                     "PaddingStyle")) { // Up to 0.8 only totals count. Style 2 puts an odd unit in front.
+  if (node_has(node, "PaddingStyle")) { // Up to 0.8 only totals count. Style 2 puts an odd unit in front.
     const int odd = node_integer(node, "PaddingStyle", 0, 2, 2) == 2;
     padding.before = (Extent){(total.h + odd) / 2, (total.w + odd) / 2};
   } else if (node_has_style(node, "hls") && image.h == image.w && total.h == total.w &&
@@ -138,8 +126,8 @@ static void read_spread(NodeReader *node) {
 static void read_downsample(NodeReader *node) {
   const int side = node_size(node, "ImgDim", REQUIRED), stride = node_size(node, "Stride", 2);
   Extent image = {side, side};
-  if (node_integer(node, "is1D", 0, 1, 0))
-    image = node_integer(node, "is1D_unitx", 0, 1, 1) ? (Extent){side, 1} : (Extent){1, side};
+  if (node_flag(node, "is1D", false))
+    image = node_flag(node, "is1D_unitx", true) ? (Extent){side, 1} : (Extent){1, side};
   const DataType type = take_image(node, image, "NumChannels", "inputDataType");
   node->layer->window.stride = (Extent){stride, stride};
   give_remapped(node, axis_stepped(node->arena, image.h, 0, stride, ceil_div(image.h, stride)),
@@ -170,13 +158,13 @@ static void read_dev_upsample(NodeReader *node) {
 }
 
 static void read_upsample(NodeReader *node) {
-  if (onnx_attribute(node->proto, "HI")) {
+  if (node_has(node, "HI")) {
     read_dev_upsample(node);
     return;
   }
   const int from = node_size(node, "IFMDim", REQUIRED),
             to = (int)node_integer(node, "OFMDim", from, MAX_TENSOR_ELEMENTS, REQUIRED);
-  const bool one_dimensional = node_integer(node, "DimMode", 0, 1, 0);
+  const bool one_dimensional = node_flag(node, "DimMode", false);
   const DataType type =
       take_image(node, (Extent){from, one_dimensional ? 1 : from}, "NumChannels", "inputDataType");
   give_remapped(node, axis_scaled(node->arena, from, to),
@@ -184,13 +172,13 @@ static void read_upsample(NodeReader *node) {
 }
 
 const FinnOperator finn_image_operators[] = {
-    {"Pool", OP_POOL, read_pool, NULL},
-    {"StreamingMaxPool", OP_POOL, read_max_pool, NULL},
-    {"GlobalAccPool", OP_POOL, read_global_sum, NULL},
-    {"ConvolutionInputGenerator", OP_IM2COL, read_window, NULL},
-    {"ConvolutionInputGenerator1D", OP_IM2COL, read_window, "ConvolutionInputGenerator"},
-    {"FMPadding", OP_REMAP, read_pad, NULL},
-    {"FMPadding_Pixel", OP_REMAP, read_spread, NULL},
-    {"DownSampler", OP_REMAP, read_downsample, NULL},
-    {"UpsampleNearestNeighbour", OP_REMAP, read_upsample, NULL},
+    {"Pool", OP_POOL, .read = read_pool},
+    {"StreamingMaxPool", OP_POOL, .read = read_max_pool},
+    {"GlobalAccPool", OP_POOL, .read = read_global_sum},
+    {"ConvolutionInputGenerator", OP_IM2COL, .read = read_window},
+    {"ConvolutionInputGenerator1D", OP_IM2COL, read_window, .now = "ConvolutionInputGenerator"},
+    {"FMPadding", OP_REMAP, .read = read_pad},
+    {"FMPadding_Pixel", OP_REMAP, .read = read_spread},
+    {"DownSampler", OP_REMAP, .read = read_downsample},
+    {"UpsampleNearestNeighbour", OP_REMAP, .read = read_upsample},
     {0}};

@@ -1,14 +1,14 @@
 // What the readers of FINN's hardware operators share.  They know those from FINN 0.7 on.
 #pragma once
 
-#include "base/text.h"
-#include "formats/onnx/onnx_node.h"
+#include "formats/finn/finn_graph.h"
 
 typedef struct {
   const char *name; // Without _hls, _rtl or _Batch.
   OperationKind kind;
   void (*read)(NodeReader *node);
   const char *now; // The unit's name today, if FINN dropped this one after 0.9, as it did those with _Batch.
+  int variant;     // For a reader of several operators.
 } FinnOperator;
 
 // Each ends with a NULL name.
@@ -41,6 +41,15 @@ static inline bool node_has_style(const NodeReader *node, const char *style) {
   return text_equal(attribute_text(&node->layer->attributes, "style", ""), style);
 }
 
+// Connects an input as it is.
+Tensor *node_take(NodeReader *node, int port);
+
+// Connects an input of a hardware unit, which expects so many elements of this type.
+Tensor *node_take_stream(NodeReader *node, int port, int64_t elements, DataType type);
+
+// Makes an output; see node_declared_shape().
+Tensor *node_give(NodeReader *node, int port, Shape shape, DataType type);
+
 // Most units see numInputVectors vectors of `channels` values. Returns the shape of those vectors.
 Shape take_vectors(NodeReader *node, int channels, DataType type);
 
@@ -54,10 +63,8 @@ Integers node_port_sizes(const NodeReader *node, const char *key);
 // The input holds, for each output pixel, its window of taps.
 Window take_windows(NodeReader *node, int64_t pixels, int64_t taps, int channels, const char *type_key);
 
-// Returns false if the operator is not one of FINN's hardware layers.
+// Also notes in the network which FINN wrote the node, if that can be told. Returns false if the operator is
+// not one of FINN's hardware layers.
 bool finn_node_read(NodeReader *node);
 
 bool finn_op_is_known(const char *op);
-
-// Notes in the network which FINN wrote the node, if that can be told.
-void finn_node_show_generation(const NodeReader *node, Network *network);

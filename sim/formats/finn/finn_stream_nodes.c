@@ -23,7 +23,7 @@ static DataType joined_type(DataType a, DataType b) {
 }
 
 static void read_concat(NodeReader *node) {
-  const bool dev = onnx_attribute(node->proto, "ChannelsPerStream");
+  const bool dev = node_has(node, "ChannelsPerStream");
   const Integers sizes = node_port_sizes(node, dev ? "ChannelsPerStream" : "ElemsPerStream");
   const Shape vectors = node_shape(node, "numInputVectors");
   DataType type = concat_input_type(node, 0);
@@ -66,9 +66,8 @@ static int read_lanes(const NodeReader *node, const char *key, int bits, int64_t
 
 static void read_fifo(NodeReader *node) {
   pass_stream(node, "dataType");
-  const Shape folded = node_shape(node, "folded_shape");
-  note_integer(node, "input_lanes", shape_channels(folded));
-  if (!onnx_attribute(node->proto, "normal_shape")) // Up to 0.9 the bare name is the RTL unit.
+  note_integer(node, "input_lanes", shape_channels(node_shape(node, "folded_shape")));
+  if (!node_has(node, "normal_shape")) // Up to 0.9 the bare name is the RTL unit.
     note_text(node, "style", "rtl");
 }
 
@@ -92,7 +91,6 @@ static void read_last_marker(NodeReader *node) {
 }
 
 static void read_dma(NodeReader *node) {
-
   // FINN declares a DMA's data as bytes, whatever they mean, so the stream's own type is kept.
   const Tensor *input = node_take(node, 0);
   node_give(node, 0, input->shape, input->type);
@@ -100,11 +98,11 @@ static void read_dma(NodeReader *node) {
   note_integer(node, "writes_memory", node_choice(node, "direction", "in, out", "in"));
 }
 
-const FinnOperator finn_stream_operators[] = {{"StreamingConcat", OP_CONCAT, read_concat, NULL},
-                                              {"DuplicateStreams", OP_COPY, read_duplicate, NULL},
-                                              {"StreamingFIFO", OP_COPY, read_fifo, NULL},
-                                              {"StreamingDataWidthConverter", OP_COPY, read_converter, NULL},
-                                              {"IODMA", OP_COPY, read_dma, NULL},
-                                              {"CheckSum", OP_COPY, read_checksum, NULL},
-                                              {"TLastMarker", OP_COPY, read_last_marker, NULL},
+const FinnOperator finn_stream_operators[] = {{"StreamingConcat", OP_CONCAT, .read = read_concat},
+                                              {"DuplicateStreams", OP_COPY, .read = read_duplicate},
+                                              {"StreamingFIFO", OP_COPY, .read = read_fifo},
+                                              {"StreamingDataWidthConverter", OP_COPY, .read = read_converter},
+                                              {"IODMA", OP_COPY, .read = read_dma},
+                                              {"CheckSum", OP_COPY, .read = read_checksum},
+                                              {"TLastMarker", OP_COPY, .read = read_last_marker},
                                               {0}};

@@ -2,7 +2,6 @@
 
 #include "base/files.h"
 #include "base/numbers.h"
-#include "base/text.h"
 #include "formats/arrays/array.h"
 #include "formats/onnx/protobuf.h"
 
@@ -93,6 +92,9 @@ static void name_nodes(Arena *arena, Onnx__GraphProto *graph) {
     Onnx__NodeProto *node = graph->node[i];
     if (!node->op_type)
       fail("node %zu has no operator; export the model again", i);
+    for (size_t j = 0; j < node->n_attribute; j++)
+      if (!node->attribute[j]->name)
+        node->attribute[j]->name = "";
     if (node->name && *node->name)
       continue;
     int earlier = 0;
@@ -206,11 +208,8 @@ static const void *initializer_data(Arena *arena, const Onnx__TensorProto *tenso
 static const void *constant_data(const OnnxGraph *graph, const char *name, ArrayLayout *layout) {
   const OnnxValue *value = onnx_value(graph, name);
   if (!value->initializer && value->tensor && value->tensor->values) {
-    static const char *const elements[] = {[STORE_U8] = "|u1",  [STORE_I8] = "|i1",  [STORE_I16] = "<i2",
-                                           [STORE_I32] = "<i4", [STORE_I64] = "<i8", [STORE_F32] = "<f4"};
     const Tensor *folded = value->tensor;
-    *layout = (ArrayLayout){element_type_parse(elements[storage_of(folded->type)]),
-                            shape_with_rank(folded->shape, 1), false};
+    *layout = (ArrayLayout){element_type_stored(folded->type), shape_with_rank(folded->shape, 1), false};
     return folded->values;
   }
   if (!value->initializer)
@@ -277,15 +276,30 @@ Tensor *onnx_integer_bounds(Arena *arena, const OnnxGraph *graph, const char *na
   return tensor;
 }
 
+bool is_among(const char *name, const char *names) {
+  const size_t length = strcspn(name, " ");
+  for (const char *at = names; length && !name[length] && (at = strstr(at, name)); at += length)
+    if ((at == names || at[-1] == ' ') && (!at[length] || at[length] == ' '))
+      return true;
+  return false;
+}
+
+const Onnx__NodeProto *onnx_find_node(const OnnxGraph *graph, const char *ops) {
+  for (size_t i = 0; i < graph->graph->n_node; i++)
+    if (is_among(graph->graph->node[i]->op_type, ops))
+      return graph->graph->node[i];
+  return NULL;
+}
+
 const Onnx__AttributeProto *onnx_attribute(const Onnx__NodeProto *node, const char *key) {
   for (size_t i = 0; i < node->n_attribute; i++)
-    if (node->attribute[i]->name && text_equal(node->attribute[i]->name, key))
+    if (text_equal(node->attribute[i]->name, key))
       return node->attribute[i];
   return NULL;
 }
 
 Setting onnx_setting(const OnnxGraph *graph, const Onnx__AttributeProto *attribute) {
-  Setting setting = {.key = attribute->name ? attribute->name : ""};
+  Setting setting = {.key = attribute->name};
   if (attribute->has_s)
     setting.text = arena_printf(graph->arena, "%.*s", (int)attribute->s.len,
                                 attribute->s.len ? (char *)attribute->s.data : "");

@@ -1,6 +1,7 @@
 // An ONNX file, decoded, with its tensors found by name and its attributes by key.
 #pragma once
 
+#include "base/text.h"
 #include "net/network.h"
 
 #include <onnx.pb-c.h>
@@ -25,7 +26,8 @@ typedef struct {
   struct hsearch_data *values;
 } OnnxGraph;
 
-// Nodes without a name get FINN's: <op_type>_<n>. Messages leave naming the file to the caller's subject.
+// Nodes without a name get FINN's, <op_type>_<n>, and attributes get "". Messages leave naming the file to the
+// caller's subject.
 OnnxGraph onnx_read(Arena *arena, const char *path);
 
 // Never NULL: an unknown name gets an empty record.
@@ -58,6 +60,12 @@ Tensor *onnx_integer_bounds(Arena *arena, const OnnxGraph *graph, const char *na
 
 // The tensor of one of the graph's outputs. Fails unless a node has computed it.
 Tensor *onnx_graph_output(const OnnxGraph *graph, const char *name);
+
+// Whether the name is one of these, between which are spaces.
+bool is_among(const char *name, const char *names);
+
+// The first node with one of these operators, or NULL.
+const Onnx__NodeProto *onnx_find_node(const OnnxGraph *graph, const char *ops);
 
 // NULL if the node has none of this name.
 const Onnx__AttributeProto *onnx_attribute(const Onnx__NodeProto *node, const char *key);

@@ -1,9 +1,7 @@
 // Goes through a graph's nodes, and then runs the passes that its form needs.
 #include "formats/onnx/onnx_model.h"
 
-#include "base/text.h"
 #include "formats/finn/finn_graph.h"
-#include "formats/onnx/onnx_inputs.h"
 #include "formats/onnx/operators/catalogue.h"
 #include "formats/onnx/qonnx_graph.h"
 #include "passes/affines.h"
@@ -11,8 +9,6 @@
 #include "passes/quantisers.h"
 #include "passes/rewrite.h"
 #include "passes/streamline.h"
-
-#include <string.h>
 
 static Texts names_of(char **names, size_t count) {
   return (Texts){(const char **)names, (int)count, (int)count};
@@ -24,28 +20,38 @@ static bool is_custom(const Onnx__NodeProto *node) {
          !strstr(node->domain, "onnx") && !strstr(node->domain, "finn");
 }
 
-static bool only_converts(const Onnx__NodeProto *node) {
-  return text_equal(node->op_type, "Identity") || text_equal(node->op_type, "Cast");
+// The first axis of an ordinary model's inputs counts frames. Returns the shape of one.
+static Shape frame_shape(NodeReader *reader, const OnnxValue *input, const InputShapes *shapes) {
+  const Shape shape = settled_shape(reader->graph->arena, input->name, onnx_declared_shape(input), shapes);
+  if (shape.rank < 2)
+    fail_unsupported(
+        "the input '%s' needs a batch axis and at least one more; export the model with such a shape",
+        input->name);
+  if (shape.dims[0] && reader->batch != shape.dims[0] && reader->network->inputs.count &&
+      (reader->batch > 1 || !reader->batch_is_open))
+    fail_unsupported(
+        "the first axes of its inputs differ, but must all count frames; export the model with a batch of 1");
+  reader->batch = max64(reader->batch, shape.dims[0]);
+  reader->batch_is_open |= shape.dims[0] == 0;
+  return shape_with_size(shape, 0, 1);
 }
 
-static Outline outline_of(const OnnxGraph *file) {
-  const Onnx__GraphProto *graph = file->graph;
-  Outline outline = {.inputs = {0}};
-  for (size_t i = 0; i < graph->n_input; i++) {
-    const OnnxValue *input = onnx_value(file, graph->input[i]->name);
-    if (!input->initializer) // Old exports list their constants as inputs too.
-      APPEND(file->arena, outline.inputs, input->name);
+static void read_input(NodeReader *reader, OnnxValue *input, const InputShapes *shapes) {
+  Arena *scratch = reader->graph->arena;
+  Shape shape;
+  if (!reader->finn)
+    shape = frame_shape(reader, input, shapes);
+  else if (!onnx_shape(input, &shape))
+    fail("the input '%s' has no fixed shape; run InferShapes", input->name);
+  input->tensor = tensor_new(reader->arena, input->name, shape, onnx_type(input));
+  APPEND(reader->arena, reader->network->inputs, input->tensor);
+  if (reader->finn) {
+    APPEND(scratch, reader->finn->host_made, input->tensor);
+  } else if (input->datatype && input->tensor->type.kind != TYPE_FLOAT) { // The nodes take it for floats.
+    const Builder builder = {reader->arena, reader->network, arena_printf(scratch, "%s_to_float", input->name),
+                             "Cast"};
+    input->tensor = layer_output(build_layer(builder, OP_COPY, input->tensor, shape, float_type()));
   }
-  for (size_t i = 0; i < graph->n_output; i++)
-    APPEND(file->arena, outline.outputs, onnx_value(file, graph->output[i]->name)->name);
-  for (Onnx__NodeProto **node = graph->node; node < graph->node + graph->n_node; node++)
-    APPEND(file->arena, outline.nodes,
-           (OutlineNode){.op = (*node)->op_type,
-                         .is_custom = is_custom(*node),
-                         .only_converts = only_converts(*node),
-                         .inputs = names_of((*node)->input, (*node)->n_input),
-                         .outputs = names_of((*node)->output, (*node)->n_output)});
-  return outline;
 }
 
 static bool reads_lost(const OnnxGraph *graph, const OutlineNode *node) {
@@ -56,15 +62,23 @@ static bool reads_lost(const OnnxGraph *graph, const OutlineNode *node) {
 }
 
 // Goes on past a node that is not supported, so that one refusal can name them all.
-static void read_outlined_nodes(NodeReader node, Outline *outline) {
+static void read_ordinary_nodes(NodeReader node, Outline *outline, Texts cuts) {
   const OnnxGraph *graph = node.graph;
+  for (Onnx__NodeProto **proto = graph->graph->node; proto < graph->graph->node + graph->graph->n_node; proto++)
+    APPEND(graph->arena, outline->nodes,
+           (OutlineNode){.op = (*proto)->op_type,
+                         .inputs = names_of((*proto)->input, (*proto)->n_input),
+                         .outputs = names_of((*proto)->output, (*proto)->n_output),
+                         .is_custom = is_custom(*proto),
+                         .only_converts = is_among((*proto)->op_type, "Identity Cast"),
+                         .flaw = onnx_node_flaw(graph->arena, *proto)});
+  outline_cut(graph->arena, outline, cuts, node.warnings);
   node.opset = onnx_operator_set(graph->model);
   for (int i = 0; i < outline->nodes.count; i++) {
     OutlineNode *outlined = &outline->nodes.items[i];
     if (!outlined->needed)
       continue;
     node.proto = graph->graph->node[i];
-    outlined->flaw = onnx_node_flaw(graph->arena, node.proto);
     const bool skips = outlined->flaw || reads_lost(graph, outlined);
     const size_t outer = subject_begin("node %s", node.proto->name);
     Error error;
@@ -74,74 +88,69 @@ static void read_outlined_nodes(NodeReader node, Outline *outline) {
     subject_end(outer);
     if (fails)
       outlined->flaw = arena_printf(graph->arena, "%s", error_reason(&error));
-    for (int port = 0; (skips || outlined->flaw) && port < outlined->outputs.count; port++)
+    for (int port = 0; (skips || fails) && port < outlined->outputs.count; port++)
       onnx_value(graph, outlined->outputs.items[port])->is_lost = *outlined->outputs.items[port];
   }
   outline_require_supported(graph->arena, outline);
 }
 
 // The nodes as layers, in the model's own axis order, with constants folded and nothing fused. Each convolution
-// and pool stands between two transpositions. The first axis of an ordinary model's inputs counts frames.
-// Weights may still be quantised, as passes/quantisers.h describes.
-static Network *onnx_import(Arena *arena, const OnnxGraph *graph, const char *path, const ModelOptions *options,
-                            bool as_finn, Warnings *warnings) {
-  Network *network = NEW(arena, Network);
-  FinnGraph finn = {.scratch = graph->arena, .path = path};
-  network->is_graph = as_finn;
-  network->why_no_values = finn_drop_unknown_host(arena, graph, warnings);
-  NodeReader reader = {.arena = arena,
-                       .warnings = warnings,
-                       .graph = graph,
-                       .prefix = "",
-                       .host_made = &finn.host_made,
-                       .network = network,
-                       .finn = network->is_graph ? &finn : NULL,
-                       .batch = 1};
-  Outline outline = outline_of(graph);
-  for (int i = 0; i < outline.inputs.count; i++) {
-    OnnxValue *input = onnx_value(graph, outline.inputs.items[i]);
-    if (input->tensor)
+// and pool stands between two transpositions. Weights may still be quantised, as passes/quantisers.h describes.
+static void read_graph(NodeReader reader, const ModelOptions *options) {
+  const OnnxGraph *file = reader.graph;
+  Outline outline = {0};
+  for (size_t i = 0; i < file->graph->n_input; i++) {
+    OnnxValue *input = onnx_value(file, file->graph->input[i]->name);
+    if (input->initializer || input->tensor) // Old exports list their constants as inputs too.
       continue;
-    onnx_read_input(&reader, input, &options->shapes);
-    APPEND(finn.scratch, finn.host_made, input->tensor);
+    read_input(&reader, input, &options->shapes);
+    APPEND(file->arena, outline.inputs, input->name);
   }
-  if (reader.finn) {
-    finn_read_nodes(reader);
-  } else {
-    outline_cut(graph->arena, &outline, options->cuts);
-    if (!options->cuts.count)
-      outline_drop_custom_end(graph->arena, &outline, warnings);
-    read_outlined_nodes(reader, &outline);
-  }
-  for (int i = 0; i < outline.outputs.count; i++)
-    APPEND(arena, network->outputs, onnx_graph_output(graph, outline.outputs.items[i]));
+  for (size_t i = 0; i < file->graph->n_output; i++)
+    APPEND(file->arena, outline.outputs, onnx_value(file, file->graph->output[i]->name)->name);
   if (reader.finn)
-    finn_retype_dma_inputs(finn.scratch, network);
-  return network;
+    finn_read_nodes(reader);
+  else
+    read_ordinary_nodes(reader, &outline, options->cuts);
+  for (int i = 0; i < outline.outputs.count; i++)
+    APPEND(reader.arena, reader.network->outputs, onnx_graph_output(file, outline.outputs.items[i]));
+  if (reader.finn)
+    finn_retype_dma_inputs(file->arena, reader.network);
 }
 
 Network *onnx_model_read(Arena *arena, const char *path, const ModelOptions *options, Warnings *warnings) {
   Arena *file = arena_child(arena);
   const OnnxGraph graph = onnx_read(file, path);
-  const bool is_qonnx = onnx_is_qonnx(&graph);
+  const bool for_finn = onnx_is_for_finn(&graph),
+             is_qonnx = (for_finn || onnx_is_qcdq(&graph)) && !finn_has_hardware(graph.graph);
   const char *extra_steps = is_qonnx ? qonnx_extra_steps(arena, &graph, options->for_dev) : NULL;
-  Network *network = onnx_import(arena, &graph, path, options, !is_qonnx && onnx_is_for_finn(&graph), warnings);
+  Network *network = NEW(arena, Network);
+  network->is_graph = for_finn && !is_qonnx;
+  network->why_no_values = finn_drop_unknown_host(arena, &graph, warnings);
+  read_graph((NodeReader){.arena = arena,
+                          .warnings = warnings,
+                          .graph = &graph,
+                          .prefix = "",
+                          .network = network,
+                          .finn = network->is_graph ? &(FinnGraph){.scratch = file, .path = path} : NULL,
+                          .batch = 1},
+             options);
   arena_release(file);
-  if (!network->is_graph) { // FINN has settled what its graphs' layers are.
-    if (is_qonnx) {
-      network->generation = options->for_dev ? FINN_DEV : FINN_0_10;
-      network_erase_unused(arena, network, (TensorSet){0}); // A Clip has replaced the quantiser before it.
-      network_check_activations(arena, network);
-    }
-    sink_transpositions(arena, network);
-    fuse_affines(arena, network);
-    if (is_qonnx && options->as_trained)
-      for (int i = 0; i < network->layers.count; i++)
-        dequantise_weights(arena, network->layers.items[i]);
-    else if (is_qonnx)
-      network_streamline(arena, network, extra_steps);
-    else
-      fuse_quantisers(arena, network);
+  if (network->is_graph) // FINN has settled what its graphs' layers are.
+    return network;
+  if (is_qonnx) {
+    network->generation = options->for_dev ? FINN_DEV : FINN_0_10;
+    network_erase_unused(arena, network, (TensorSet){0}); // A Clip has replaced the quantiser before it.
+    network_check_activations(arena, network);
   }
+  sink_transpositions(arena, network);
+  fuse_affines(arena, network);
+  if (is_qonnx && options->as_trained)
+    for (int i = 0; i < network->layers.count; i++)
+      dequantise_weights(arena, network->layers.items[i]);
+  else if (is_qonnx)
+    network_streamline(arena, network, extra_steps);
+  else
+    fuse_quantisers(arena, network);
   return network;
 }

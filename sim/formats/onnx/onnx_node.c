@@ -1,7 +1,5 @@
 #include "formats/onnx/onnx_node.h"
 
-#include <inttypes.h>
-
 static bool find_setting(const NodeReader *node, const char *key, bool required, Setting *setting) {
   const Onnx__AttributeProto *attribute = onnx_attribute(node->proto, key);
   if (!attribute && required)
@@ -15,6 +13,11 @@ int64_t node_integer(const NodeReader *node, const char *key, int64_t low, int64
   Setting setting;
   return find_setting(node, key, fallback == REQUIRED, &setting) ? setting_integer(&setting, low, high)
                                                                  : fallback;
+}
+
+Setting node_list(const NodeReader *node, const char *key) {
+  const Onnx__AttributeProto *attribute = onnx_attribute(node->proto, key);
+  return (Setting){key, NULL, attribute ? (Integers){attribute->ints, (int)attribute->n_ints} : (Integers){0}};
 }
 
 int node_size(const NodeReader *node, const char *key, int64_t fallback) {
@@ -87,43 +90,6 @@ Tensor *node_constant_as(const NodeReader *node, int port, DataType type) {
   return onnx_constant(node->arena, node->graph, node_input_name(node, port), type);
 }
 
-Tensor *node_take(NodeReader *node, int port) {
-  const OnnxValue *value = node_source(node, port);
-  if (!value->tensor || value->tensor->values)
-    fail("no earlier node makes its input '%s'; sort the graph, and fold its constants", value->name);
-  APPEND(node->arena, node->layer->inputs, value->tensor);
-  return value->tensor;
-}
-
-// Whether every value of `given` means the same to a unit that expects `expected`.
-static bool reads_alike(DataType given, DataType expected) {
-  if (given.bits == 1 && expected.bits == 1) // FINN uses BINARY and BIPOLAR for the same wire.
-    return true;
-  if (given.kind == TYPE_FLOAT || expected.kind == TYPE_FLOAT)
-    return datatype_equal(given, expected);
-  return given.kind != TYPE_BIPOLAR && datatype_min(given) >= datatype_min(expected) &&
-         datatype_max(given) <= datatype_max(expected);
-}
-
-Tensor *node_take_stream(NodeReader *node, int port, int64_t elements, DataType type) {
-  Tensor *tensor = node_take(node, port);
-  if (tensor_elements(tensor) != elements)
-    fail("its attributes ask for %" PRId64 " elements, but its input %s has the shape %s; correct one of them",
-         elements, tensor->name, shape_text(tensor->shape).text);
-  const bool same_wire = tensor->type.bits == 1 && type.bits == 1;
-  const bool first_read = tensors_find(&node->layer->inputs, tensor) == node->layer->inputs.count - 1;
-  if (tensors_find(node->host_made, tensor) >= 0 && first_read && !same_wire)
-    tensor->type = type;
-  if (node->layer->kind == OP_COPY && tensor->type.kind != TYPE_FLOAT && tensor->type.bits == type.bits)
-    return tensor;
-  if (!reads_alike(tensor->type, type))
-    fail("it expects %s, but its input %s is %s; run InferDataTypes in FINN", datatype_name(type).text,
-         tensor->name, datatype_name(tensor->type).text);
-  if (tensor->type.bits != type.bits)
-    attribute_add_integer(node->arena, &node->layer->attributes, "misread_input", true);
-  return tensor;
-}
-
 Shape node_declared_shape(const NodeReader *node, int port, Shape shape) {
   Shape declared;
   return node->finn && (size_t)port < node->proto->n_output &&
@@ -131,15 +97,4 @@ Shape node_declared_shape(const NodeReader *node, int port, Shape shape) {
                  shape_elements(declared) == shape_elements(shape)
              ? declared
              : shape;
-}
-
-Tensor *node_give(NodeReader *node, int port, Shape shape, DataType type) {
-  OnnxValue *value = node_output(node, port);
-  if (value->tensor)
-    fail("its output '%s' is also made elsewhere; give the tensors unique names", value->name);
-  shape = node_declared_shape(node, port, shape);
-  value->tensor =
-      tensor_new(node->arena, arena_printf(node->graph->arena, "%s%s", node->prefix, value->name), shape, type);
-  APPEND(node->arena, node->layer->outputs, value->tensor);
-  return value->tensor;
 }

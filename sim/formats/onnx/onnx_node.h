@@ -12,9 +12,9 @@ typedef struct {
   Warnings *warnings;
   const OnnxGraph *graph;
   const Onnx__NodeProto *proto;
-  const char *prefix;       // Of new tensors' names, which keeps those of several partitions apart.
-  const Tensors *host_made; // Tensors whose type the hardware that reads them may still decide.
-  Layer *layer;             // Of a hardware node, which is one layer.
+  int variant;        // From the operator's line in its table, for a reader of several.
+  const char *prefix; // Of new tensors' names, which keeps those of several partitions apart.
+  Layer *layer;       // Of a hardware node, which is one layer.
   Network *network;
   int first_layer;    // Of those that the node becomes.
   FinnGraph *finn;    // NULL unless the graph is FINN's.
@@ -26,6 +26,17 @@ typedef struct {
 #define REQUIRED INT64_MIN // As a fallback: the attribute must be there.
 
 int64_t node_integer(const NodeReader *node, const char *key, int64_t low, int64_t high, int64_t fallback);
+
+static inline bool node_has(const NodeReader *node, const char *key) {
+  return onnx_attribute(node->proto, key);
+}
+
+static inline bool node_flag(const NodeReader *node, const char *key, bool fallback) {
+  return node_integer(node, key, 0, 1, fallback);
+}
+
+// Empty if the attribute is absent.
+Setting node_list(const NodeReader *node, const char *key);
 
 // A positive size that a tensor could have.
 int node_size(const NodeReader *node, const char *key, int64_t fallback);
@@ -51,14 +62,5 @@ OnnxValue *node_output(const NodeReader *node, int port);
 // A constant input; see onnx_constant().
 Tensor *node_constant_as(const NodeReader *node, int port, DataType type);
 
-// Connects an input as it is.
-Tensor *node_take(NodeReader *node, int port);
-
-// Connects an input of a hardware unit, which expects so many elements of this type.
-Tensor *node_take_stream(NodeReader *node, int port, int64_t elements, DataType type);
-
 // The shape that a FINN graph declares for an output, if it has as many elements as `shape`. Otherwise `shape`.
 Shape node_declared_shape(const NodeReader *node, int port, Shape shape);
-
-// Makes an output of that shape.
-Tensor *node_give(NodeReader *node, int port, Shape shape, DataType type);

@@ -1,9 +1,6 @@
 // Looks at a graph's operators to tell its form.
 #include "formats/onnx/qonnx_graph.h"
 
-#include "base/text.h"
-#include "formats/finn/finn_graph.h"
-
 bool is_qcdq_clip(const Onnx__GraphProto *graph, const Onnx__NodeProto *node) {
   for (size_t i = 0; text_equal(node->op_type, "Clip") && node->n_output && i < graph->n_node; i++) {
     const Onnx__NodeProto *reader = graph->node[i];
@@ -14,22 +11,18 @@ bool is_qcdq_clip(const Onnx__GraphProto *graph, const Onnx__NodeProto *node) {
   return false;
 }
 
-static bool is_qcdq(const Onnx__GraphProto *graph) {
-  for (size_t i = 0; i < graph->n_node; i++)
-    if (is_qcdq_clip(graph, graph->node[i]))
+bool onnx_is_qcdq(const OnnxGraph *graph) {
+  for (size_t i = 0; i < graph->graph->n_node; i++)
+    if (is_qcdq_clip(graph->graph, graph->graph->node[i]))
       return true;
   return false;
 }
 
-static bool has_node(const Onnx__GraphProto *graph, const char *op, size_t least_inputs) {
+static bool has_rescaling_trunc(const Onnx__GraphProto *graph) {
   for (size_t i = 0; i < graph->n_node; i++)
-    if (text_equal(graph->node[i]->op_type, op) && graph->node[i]->n_input >= least_inputs)
+    if (text_equal(graph->node[i]->op_type, "Trunc") && graph->node[i]->n_input > 5)
       return true;
   return false;
-}
-
-bool onnx_is_qonnx(const OnnxGraph *graph) {
-  return (onnx_is_for_finn(graph) || is_qcdq(graph->graph)) && !finn_has_hardware(graph->graph);
 }
 
 static bool has_open_batch(const OnnxGraph *graph) {
@@ -45,17 +38,15 @@ static bool has_open_batch(const OnnxGraph *graph) {
 }
 
 const char *qonnx_extra_steps(Arena *arena, const OnnxGraph *file, bool dev) {
-  const Onnx__GraphProto *graph = file->graph;
-  const bool int_quant = has_node(graph, "IntQuant", 0);
   const struct {
     bool needed;
     const char *step;
   } steps[] = {
       {has_open_batch(file), "ChangeBatchSize(1)"},
-      {is_qcdq(graph), "QCDQToQuant"},
-      {int_quant, "renaming IntQuant to Quant"},
-      {has_node(graph, "Trunc", 6) && !dev, "rewriting each Trunc of six inputs as one of five"},
-      {has_node(graph, "BipolarQuant", 0) && !has_node(graph, "Quant", 0) && !int_quant, "ConvertQONNXtoFINN"}};
+      {onnx_is_qcdq(file), "QCDQToQuant"},
+      {onnx_find_node(file, "IntQuant"), "renaming IntQuant to Quant"},
+      {has_rescaling_trunc(file->graph) && !dev, "rewriting each Trunc of six inputs as one of five"},
+      {onnx_find_node(file, "BipolarQuant") && !onnx_find_node(file, "Quant IntQuant"), "ConvertQONNXtoFINN"}};
   const char *text = NULL;
   for (int i = 0; i < COUNT_OF(steps); i++)
     if (steps[i].needed)

@@ -5,9 +5,7 @@
 
 // Whether the node is a Clip between a quantiser and a dequantiser, which is how QCDQ gives a bit width.
 bool is_qcdq_clip(const Onnx__GraphProto *graph, const Onnx__NodeProto *node);
-
-// Whether the graph has quantisers, and so is to be streamlined, but no hardware layers.
-bool onnx_is_qonnx(const OnnxGraph *graph);
+bool onnx_is_qcdq(const OnnxGraph *graph); // It has such a node.
 
 // What FINN 0.10 needs beyond its standard steps to read a graph of this form, or NULL.
 const char *qonnx_extra_steps(Arena *arena, const OnnxGraph *file, bool dev);

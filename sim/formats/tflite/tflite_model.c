@@ -204,9 +204,7 @@ Network *tflite_model_read(Arena *arena, Bytes file, const ModelOptions *options
                                                 flat_tables(model, MODEL_BUFFERS)),
                  .operators = flat_tables(table, GRAPH_OPERATORS)};
   read_outline(&graph, table, flat_tables(model, MODEL_CODES));
-  outline_cut(arena, &graph.outline, options->cuts);
-  if (!options->cuts.count)
-    outline_drop_custom_end(arena, &graph.outline, warnings);
+  outline_cut(arena, &graph.outline, options->cuts, warnings);
   read_inputs(&graph, indices_of(table, GRAPH_INPUTS), &options->shapes);
   read_operators(&graph);
   read_outputs(&graph);

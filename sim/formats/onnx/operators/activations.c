@@ -14,8 +14,8 @@ static void clip(const NodeReader *node, Activation activation) {
     activate(node, activation);
     return;
   }
-  Tensor *raised = node_combine(node, BINARY_MAXIMUM, input, node_scalar(node, activation.low, input->type)),
-         *output = node_combine(node, BINARY_MINIMUM, raised, node_scalar(node, activation.high, input->type));
+  Tensor *raised = node_with_scalar(node, BINARY_MAXIMUM, input, activation.low),
+         *output = node_with_scalar(node, BINARY_MINIMUM, raised, activation.high);
   output->quantisation = raised->quantisation = input->quantisation;
   node_result(node, 0, output);
 }
@@ -31,9 +31,9 @@ static void read_clip(NodeReader *node) {
                           .high = (float)node_number(node, "max", 2, INFINITY)});
 }
 
-static void read_sigmoid(NodeReader *node) { activate(node, (Activation){.kind = ACTIVATION_SIGMOID}); }
-static void read_tanh(NodeReader *node) { activate(node, (Activation){.kind = ACTIVATION_TANH}); }
-static void read_hard_swish(NodeReader *node) { activate(node, (Activation){.kind = ACTIVATION_HARD_SWISH}); }
+static void read_plain(NodeReader *node) {
+  activate(node, (Activation){.kind = (ActivationKind)node->variant});
+}
 
 static void read_leaky(NodeReader *node) {
   activate(node, (Activation){.kind = ACTIVATION_LEAKY, .slope = (float)node_float(node, "alpha", 0.01)});
@@ -61,19 +61,9 @@ static float gelu_by_tanh(float x) {
 }
 
 static void read_function(NodeReader *node) {
-  static const struct {
-    const char *op;
-    float (*function)(float);
-  } functions[] = {{"Exp", expf},     {"Log", logf},   {"Sqrt", sqrtf},        {"Abs", fabsf},
-                   {"Floor", floorf}, {"Ceil", ceilf}, {"Round", nearbyintf},  {"Sin", sinf},
-                   {"Cos", cosf},     {"Erf", erff},   {"Softplus", softplus}, {"Mish", mish},
-                   {"Gelu", gelu}};
-  int i = 0;
-  while (!node_is(node, functions[i].op))
-    i++;
+  float (*function)(float) = onnx_operator("", node->proto->op_type)->function;
   const bool by_tanh = node_choice(node, "approximate", "none, tanh", "none");
-  activate(node, (Activation){.kind = ACTIVATION_FUNCTION,
-                              .function = by_tanh ? gelu_by_tanh : functions[i].function});
+  activate(node, (Activation){.kind = ACTIVATION_FUNCTION, .function = by_tanh ? gelu_by_tanh : function});
 }
 
 static void read_elu(NodeReader *node) {
@@ -95,26 +85,27 @@ static void read_power(NodeReader *node) {
   node_result(node, 0, node_activate(node, input, power));
 }
 
-const OnnxOperator onnx_activation_operators[] = {{"Relu", read_relu, ""},
-                                                  {"Clip", read_clip, "min max"},
-                                                  {"LeakyRelu", read_leaky, "alpha"},
-                                                  {"Sigmoid", read_sigmoid, ""},
-                                                  {"Tanh", read_tanh, ""},
-                                                  {"HardSigmoid", read_hard_sigmoid, "alpha beta"},
-                                                  {"HardSwish", read_hard_swish, ""},
-                                                  {"Exp", read_function, ""},
-                                                  {"Log", read_function, ""},
-                                                  {"Sqrt", read_function, ""},
-                                                  {"Abs", read_function, ""},
-                                                  {"Floor", read_function, ""},
-                                                  {"Ceil", read_function, ""},
-                                                  {"Round", read_function, ""},
-                                                  {"Sin", read_function, ""},
-                                                  {"Cos", read_function, ""},
-                                                  {"Erf", read_function, ""},
-                                                  {"Softplus", read_function, ""},
-                                                  {"Mish", read_function, ""},
-                                                  {"Gelu", read_function, "approximate"},
-                                                  {"Elu", read_elu, "alpha"},
-                                                  {"Pow", read_power, "broadcast"},
-                                                  {0}};
+const OnnxOperator onnx_activation_operators[] = {
+    {"Relu", read_relu, .attributes = ""},
+    {"Clip", read_clip, .attributes = "min max"},
+    {"LeakyRelu", read_leaky, .attributes = "alpha"},
+    {"Sigmoid", read_plain, "", .variant = ACTIVATION_SIGMOID},
+    {"Tanh", read_plain, "", .variant = ACTIVATION_TANH},
+    {"HardSigmoid", read_hard_sigmoid, .attributes = "alpha beta"},
+    {"HardSwish", read_plain, "", .variant = ACTIVATION_HARD_SWISH},
+    {"Exp", read_function, "", .function = expf},
+    {"Log", read_function, "", .function = logf},
+    {"Sqrt", read_function, "", .function = sqrtf},
+    {"Abs", read_function, "", .function = fabsf},
+    {"Floor", read_function, "", .function = floorf},
+    {"Ceil", read_function, "", .function = ceilf},
+    {"Round", read_function, "", .function = nearbyintf},
+    {"Sin", read_function, "", .function = sinf},
+    {"Cos", read_function, "", .function = cosf},
+    {"Erf", read_function, "", .function = erff},
+    {"Softplus", read_function, "", .function = softplus},
+    {"Mish", read_function, "", .function = mish},
+    {"Gelu", read_function, "approximate", .function = gelu},
+    {"Elu", read_elu, .attributes = "alpha"},
+    {"Pow", read_power, .attributes = "broadcast"},
+    {0}};

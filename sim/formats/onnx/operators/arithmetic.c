@@ -3,7 +3,7 @@
 
 static void read_normalisation(NodeReader *node) {
   const Onnx__NodeProto *proto = node->proto; // From operator set 7 to 13, further outputs mean training.
-  node_require_inference(node, node_integer(node, "training_mode", 0, 1, 0) ||
+  node_require_inference(node, node_flag(node, "training_mode", false) ||
                                    (node->opset >= 7 && proto->n_output > 1 && *proto->output[1]));
   Tensor *input = node_floats(node, 0);
   const int64_t channels = input->shape.dims[node_axis(node, input, 1)];
@@ -47,12 +47,9 @@ static Tensor *combined(const NodeReader *node, BinaryKind kind, int64_t axis) {
   return result;
 }
 
-static void read_add(NodeReader *node) { node_result(node, 0, combined(node, BINARY_ADD, -1)); }
-static void read_sub(NodeReader *node) { node_result(node, 0, combined(node, BINARY_SUBTRACT, -1)); }
-static void read_mul(NodeReader *node) { node_result(node, 0, combined(node, BINARY_MULTIPLY, -1)); }
-static void read_div(NodeReader *node) { node_result(node, 0, combined(node, BINARY_DIVIDE, -1)); }
-static void read_max(NodeReader *node) { node_result(node, 0, combined(node, BINARY_MAXIMUM, -1)); }
-static void read_min(NodeReader *node) { node_result(node, 0, combined(node, BINARY_MINIMUM, -1)); }
+static void read_binary(NodeReader *node) {
+  node_result(node, 0, combined(node, (BinaryKind)node->variant, -1));
+}
 
 // A list of slopes used to go by channel.
 static void read_prelu(NodeReader *node) {
@@ -60,8 +57,7 @@ static void read_prelu(NodeReader *node) {
 }
 
 static void read_neg(NodeReader *node) {
-  Tensor *input = operand(node, 0);
-  node_result(node, 0, node_combine(node, BINARY_MULTIPLY, input, node_scalar(node, -1, input->type)));
+  node_result(node, 0, node_with_scalar(node, BINARY_MULTIPLY, operand(node, 0), -1));
 }
 
 static void read_reciprocal(NodeReader *node) {
@@ -77,16 +73,16 @@ static void read_equal(NodeReader *node) {
 }
 
 const OnnxOperator onnx_arithmetic_operators[] = {
-    {"BatchNormalization", read_normalisation, "epsilon momentum spatial is_test training_mode"},
-    {"Add", read_add, "axis broadcast"},
-    {"Sub", read_sub, "axis broadcast"},
-    {"Mul", read_mul, "axis broadcast"},
-    {"Div", read_div, "axis broadcast"},
-    {"Sum", read_add, ""},
-    {"Max", read_max, ""},
-    {"Min", read_min, ""},
-    {"PRelu", read_prelu, ""},
-    {"Neg", read_neg, ""},
-    {"Reciprocal", read_reciprocal, ""},
-    {"Equal", read_equal, ""},
+    {"BatchNormalization", read_normalisation, .attributes = "epsilon momentum spatial is_test training_mode"},
+    {"Add", read_binary, "axis broadcast", .variant = BINARY_ADD},
+    {"Sub", read_binary, "axis broadcast", .variant = BINARY_SUBTRACT},
+    {"Mul", read_binary, "axis broadcast", .variant = BINARY_MULTIPLY},
+    {"Div", read_binary, "axis broadcast", .variant = BINARY_DIVIDE},
+    {"Sum", read_binary, "", .variant = BINARY_ADD},
+    {"Max", read_binary, "", .variant = BINARY_MAXIMUM},
+    {"Min", read_binary, "", .variant = BINARY_MINIMUM},
+    {"PRelu", read_prelu, .attributes = ""},
+    {"Neg", read_neg, .attributes = ""},
+    {"Reciprocal", read_reciprocal, .attributes = ""},
+    {"Equal", read_equal, .attributes = ""},
     {0}};

@@ -3,8 +3,6 @@
 #include "formats/onnx/operators/operators.h"
 #include "passes/constants.h"
 
-#include <string.h>
-
 bool is_onnx_domain(const char *domain) { return !domain || !*domain || text_equal(domain, "ai.onnx"); }
 
 int64_t onnx_operator_set(const Onnx__ModelProto *model) {
@@ -34,16 +32,13 @@ const OnnxOperator *onnx_operator(const char *domain, const char *op) {
 
 const char *onnx_node_flaw(Arena *arena, const Onnx__NodeProto *proto) {
   const OnnxOperator *known = onnx_operator(proto->domain, proto->op_type);
-  if (text_equal(proto->op_type, "LSTM") || text_equal(proto->op_type, "GRU") ||
-      text_equal(proto->op_type, "RNN"))
+  if (is_among(proto->op_type, "LSTM GRU RNN"))
     return "models with state are not supported";
   if (!known)
     return is_onnx_domain(proto->domain) ? "" : arena_printf(arena, "of %s", proto->domain);
   for (size_t i = 0; known->attributes && i < proto->n_attribute; i++) {
-    const char *name = proto->attribute[i]->name ? proto->attribute[i]->name : "";
-    const char *names =
-        arena_printf(arena, " consumed_inputs %s ", known->attributes); // A hint of operator set 1.
-    if (!*name || !strstr(names, arena_printf(arena, " %s ", name)))
+    const char *name = proto->attribute[i]->name;
+    if (!is_among(name, known->attributes) && !text_equal(name, "consumed_inputs")) // A hint of operator set 1.
       return arena_printf(arena, "node %s: the attribute '%s'", proto->name, name);
   }
   return NULL;
@@ -54,7 +49,9 @@ void onnx_read_node(void *context) {
   if (node->proto->n_output == 0)
     fail("it has no output; export the model again");
   node->first_layer = node->network->layers.count;
-  onnx_operator(node->proto->domain, node->proto->op_type)->read(node);
+  const OnnxOperator *known = onnx_operator(node->proto->domain, node->proto->op_type);
+  node->variant = known->variant;
+  known->read(node);
   node_fold(node);
   name_apart(node_builder(node), node->first_layer);
   for (size_t port = 0; port < node->proto->n_output; port++) { // An output may have the node's own name.

@@ -6,7 +6,7 @@
 
 static void read_gather(NodeReader *node) {
   Tensor *input = node_operand(node, 0);
-  const int axis = node_axis(node, input, node_integer(node, "axis", -MAX_RANK, MAX_RANK, 0));
+  const int axis = node_axis(node, input, node_named_axis(node, 0));
   if (!node_has_constant(node, 1))
     fail_unsupported("its indices are computed from the input; cut the model before it");
   node_result(node, 0, build_gather(node_builder(node), input, axis, node_operand(node, 1)));
@@ -19,7 +19,7 @@ static void read_concat(NodeReader *node) {
       APPEND(node->graph->arena, inputs, node_operand(node, port));
   if (inputs.count == 0)
     fail("it has no input; export the model again");
-  const int axis = node_axis(node, inputs.items[0], node_integer(node, "axis", -MAX_RANK, MAX_RANK, 1));
+  const int axis = node_axis(node, inputs.items[0], node_named_axis(node, 1));
   node_result(node, 0, build_concat(node_builder(node), inputs, axis));
 }
 
@@ -69,12 +69,12 @@ static void read_slice(NodeReader *node) {
 // Without sizes the parts are equal, but from operator set 18 on the last may be shorter.
 static void read_split(NodeReader *node) {
   Tensor *input = node_operand(node, 0);
-  const int axis = node_axis(node, input, node_integer(node, "axis", -MAX_RANK, MAX_RANK, 0));
+  const int axis = node_axis(node, input, node_named_axis(node, 0));
   const int parts = (int)min64((int64_t)node->proto->n_output, MAX_LAYERS);
   const Setting sizes = node_integers(node, "split", 1);
   const int64_t size = input->shape.dims[axis];
   require_entries(&sizes, sizes.integers.count ? parts : 0);
-  if (parts == 0 || node_integer(node, "num_outputs", 1, INT64_MAX, parts) != parts ||
+  if (node_integer(node, "num_outputs", 1, INT64_MAX, parts) != parts ||
       (!sizes.integers.count && node->opset < 18 && size % parts))
     fail("it cannot split an axis of %" PRId64 " among its %d outputs; export the model again", size, parts);
   int64_t first = 0;
@@ -150,15 +150,17 @@ static void read_where(NodeReader *node) {
   node_result(node, 0, build_gather(builder, build_concat(builder, (Tensors){choices, 2, 2}, 0), 0, indices));
 }
 
-static void read_blocks(NodeReader *node) {
+static void read_space_to_depth(NodeReader *node) {
+  const int64_t block = node_size(node, "blocksize", REQUIRED);
+  Tensor *image = node_axis_to_last(node, node_operand(node, 0), 1);
+  node_result_from_last(node, build_space_to_depth(node_builder(node), image, block), 1);
+}
+
+static void read_depth_to_space(NodeReader *node) {
   const Builder builder = node_builder(node);
   const int64_t block = node_size(node, "blocksize", REQUIRED);
   Tensor *image = node_axis_to_last(node, node_operand(node, 0), 1);
   const Shape shape = image->shape;
-  if (node_is(node, "SpaceToDepth")) {
-    node_result_from_last(node, build_space_to_depth(builder, image, block), 1);
-    return;
-  }
   if (node_choice(node, "mode", "DCR, CRD", "DCR") && shape.rank == 4 && shape.dims[3] % (block * block) == 0) {
     const Transposition to_dcr = {
         {3, {shape_elements(shape) / shape.dims[3], shape.dims[3] / block / block, block * block}},
@@ -169,14 +171,15 @@ static void read_blocks(NodeReader *node) {
   node_result_from_last(node, build_depth_to_space(builder, image, block), 1);
 }
 
-const OnnxOperator onnx_movement_operators[] = {{"Gather", read_gather, "axis"},
-                                                {"Concat", read_concat, "axis"},
-                                                {"Slice", read_slice, "starts ends axes"},
-                                                {"Split", read_split, "axis split num_outputs"},
-                                                {"Pad", read_pad, "mode pads value"},
-                                                {"Tile", read_tile, ""},
-                                                {"Expand", read_expand, ""},
-                                                {"Where", read_where, ""},
-                                                {"SpaceToDepth", read_blocks, "blocksize"},
-                                                {"DepthToSpace", read_blocks, "blocksize mode"},
-                                                {0}};
+const OnnxOperator onnx_movement_operators[] = {
+    {"Gather", read_gather, .attributes = "axis"},
+    {"Concat", read_concat, .attributes = "axis"},
+    {"Slice", read_slice, .attributes = "starts ends axes"},
+    {"Split", read_split, .attributes = "axis split num_outputs"},
+    {"Pad", read_pad, .attributes = "mode pads value"},
+    {"Tile", read_tile, .attributes = ""},
+    {"Expand", read_expand, .attributes = ""},
+    {"Where", read_where, .attributes = ""},
+    {"SpaceToDepth", read_space_to_depth, .attributes = "blocksize"},
+    {"DepthToSpace", read_depth_to_space, .attributes = "blocksize mode"},
+    {0}};

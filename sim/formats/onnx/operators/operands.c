@@ -72,10 +72,9 @@ float *node_channel_constant(const NodeReader *node, int port, int64_t channels)
 }
 
 Setting node_integers(const NodeReader *node, const char *key, int port) {
-  const Onnx__AttributeProto *attribute = key ? onnx_attribute(node->proto, key) : NULL;
-  if (attribute)
-    return (Setting){.key = key, .integers = {attribute->ints, (int)attribute->n_ints}};
-  if (port < 0 || !node_has_input(node, port))
+  if (key && node_has(node, key))
+    return node_list(node, key);
+  if (!node_has_input(node, port))
     return (Setting){.key = key ? key : "a list"};
   const Tensor *constant = constant_as(node, node->graph->arena, port, int_type(64));
   return (Setting){.key = key ? key : constant->name,
@@ -219,6 +218,10 @@ Tensor *node_combine(const NodeReader *node, BinaryKind kind, Tensor *a, Tensor 
   node_fold(node);
   return layer_output(
       build_binary(node_builder(node), kind, a, b, b->type.kind == TYPE_FLOAT ? b->type : a->type));
+}
+
+Tensor *node_with_scalar(const NodeReader *node, BinaryKind kind, Tensor *a, double b) {
+  return node_combine(node, kind, a, node_scalar(node, b, a->type));
 }
 
 Tensor *node_scalar(const NodeReader *node, double value, DataType type) {

@@ -3,16 +3,15 @@
 // constants are folded once the node is read.
 #pragma once
 
-#include "base/text.h"
 #include "formats/onnx/onnx_node.h"
 #include "passes/arithmetic.h"
-
-#include <string.h>
 
 typedef struct {
   const char *op;
   void (*read)(NodeReader *node);
   const char *attributes; // Those that it implements, or that change no result. NULL lets all pass.
+  int variant;            // For a reader of several operators.
+  float (*function)(float);
 } OnnxOperator;
 
 // Each ends with a NULL name.
@@ -50,8 +49,7 @@ Tensor *node_constant(const NodeReader *node, Arena *arena, int port);
 // A constant input with one value for each channel, or one for all.
 float *node_channel_constant(const NodeReader *node, int port, int64_t channels);
 
-// Integers: the attribute `key`, or else the constant at `port`. None if neither is there. A NULL key or a
-// negative port is never there.
+// Integers: the attribute `key`, which may be NULL, or else the constant at `port`. None if neither is there.
 Setting node_integers(const NodeReader *node, const char *key, int port);
 
 // One number: the constant at `port`, or else the attribute `key`, or else the fallback.
@@ -68,6 +66,11 @@ Shape node_batch_shape(const NodeReader *node, const Tensor *tensor);
 
 // A bit for each of the axes, of which none may come twice.
 unsigned node_axis_set(const Setting *axes, int rank);
+
+// The attribute `axis`, as it is.
+static inline int64_t node_named_axis(const NodeReader *node, int64_t fallback) {
+  return node_integer(node, "axis", -MAX_RANK, MAX_RANK, fallback);
+}
 
 // An axis of the tensor, which counts from the end if it is negative. Fails if it would mix a batch's frames.
 int node_axis(const NodeReader *node, const Tensor *tensor, int64_t axis);
@@ -94,6 +97,7 @@ Tensor *node_cast(const NodeReader *node, Tensor *tensor, DataType type);
 
 Tensor *node_activate(const NodeReader *node, Tensor *floats, Activation activation);
 Tensor *node_combine(const NodeReader *node, BinaryKind kind, Tensor *a, Tensor *b);
+Tensor *node_with_scalar(const NodeReader *node, BinaryKind kind, Tensor *a, double b);
 Tensor *node_scalar(const NodeReader *node, double value, DataType type);
 
 // The product of a Gemm or a MatMul, as the last layer so far.
@@ -102,8 +106,8 @@ Layer *node_build_dense(const NodeReader *node);
 // Makes a dense layer that reads an Im2Col the convolution that FINN lowered to those two.
 void absorb_im2col(const NodeReader *node, Layer *dense);
 
-// Sets a pool's output size and its padding below and to the right.
-void fit_pool(Window *window, Extent after, bool rounds_up);
+// Sets a pool's output size.
+void fit_pool(Window *window, bool rounds_up);
 
 // Rounds floats to the integers of `by`, and divides those by `step` into a `type` that stands for `bits`.
 typedef struct {
@@ -115,8 +119,8 @@ typedef struct {
 } Truncation;
 Tensor *node_truncate(const NodeReader *node, Tensor *input, Truncation how);
 
-// Pools all spatial axes of the node's first input, and gives the result.
-void node_pool_globally(const NodeReader *node, PoolKind kind, bool keeps_axes);
+// Pools all spatial axes of the node's first input by the PoolKind of its variant, and gives the result.
+void node_pool_globally(const NodeReader *node, bool keeps_axes);
 
 // For quantisers: the scales at `port`, which if there are several go along the axis of the tensor.
 Quantisation node_scales(const NodeReader *node, int port, const Tensor *tensor, int64_t axis);

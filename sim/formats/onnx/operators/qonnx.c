@@ -44,7 +44,7 @@ static Layer *build_quantiser(const NodeReader *node, Tensor *floats, DataType t
 }
 
 static DataType grid_type(const NodeReader *node, int bits) {
-  return !node_integer(node, "signed", 0, 1, 1) ? uint_type(bits) : bits == 1 ? bipolar_type() : int_type(bits);
+  return !node_flag(node, "signed", true) ? uint_type(bits) : bits == 1 ? bipolar_type() : int_type(bits);
 }
 
 static void warn_of_clamped_weights(const NodeReader *node, const Tensor *floats, Quantisation by) {
@@ -71,7 +71,7 @@ static void quantise_and_back(const NodeReader *node, DataType type, Quantiser q
 static void read_quant(NodeReader *node) {
   quantise_and_back(node, grid_type(node, whole_number(node, 3, "bit width", 1, 32)),
                     (Quantiser){rounding_mode(node, "ROUND"), .rounds_zero_point = true,
-                                .narrow = node_integer(node, "narrow", 0, 1, 1)});
+                                .narrow = node_flag(node, "narrow", true)});
 }
 
 static void read_bipolar_quant(NodeReader *node) { quantise_and_back(node, bipolar_type(), (Quantiser){0}); }
@@ -80,7 +80,7 @@ Tensor *node_truncate(const NodeReader *node, Tensor *input, Truncation how) {
   Tensor *sums = layer_output(
       build_quantiser(node, input, int_type(32), how.by, (Quantiser){.rounding = ROUND_HALF_EVEN}));
   sums->name = arena_printf(node->arena, "%s_sums", node_target(node, 0)->name);
-  Tensor *floats = layer_output(build_layer(node_builder(node), OP_COPY, sums, sums->shape, float_type()));
+  Tensor *floats = node_cast(node, sums, float_type());
   Layer *shift = build_quantiser(node, floats, how.type, (Quantisation){.scale = how.step}, how.quantiser);
   attribute_add_integer(node->arena, &shift->attributes, "out_bits", how.bits);
   return layer_output(shift);
@@ -98,7 +98,7 @@ static void read_trunc(NodeReader *node) {
   const float step = exp2f(rescales ? rintf(log2f(result.scale / by.scale))
                                     : (float)(whole_number(node, 3, "input width", 1, 32) - bits));
   const Quantiser quantiser = {.rounding = rounding_mode(node, "FLOOR"),
-                               .narrow = rescales && node_integer(node, "narrow", 0, 1, 0)};
+                               .narrow = rescales && node_flag(node, "narrow", false)};
   const Truncation truncation = {by, step, quantiser, rescales ? grid_type(node, bits) : int_type(32), bits};
   Tensor *codes =
       layer_output(build_reshape(node_builder(node), node_truncate(node, input, truncation), input->shape));
@@ -125,9 +125,7 @@ bool qcdq_read_clip(NodeReader *node) {
   if ((int64_t)high - low + narrow != datatype_max(type) - datatype_min(type) ||
       !(codes->values || (maker && maker->kind == OP_QUANTISE)))
     return false;
-  Tensor *floats =
-      maker ? layer_input(maker)
-            : layer_output(build_layer(node_builder(node), OP_COPY, codes, codes->shape, float_type()));
+  Tensor *floats = maker ? layer_input(maker) : node_cast(node, codes, float_type());
   const Quantisation by = maker ? codes->quantisation : (Quantisation){.scale = 1};
   Tensor *narrowed = layer_output(
       build_quantiser(node, floats, type, by, (Quantiser){.rounding = ROUND_HALF_EVEN, .narrow = narrow}));
@@ -135,9 +133,9 @@ bool qcdq_read_clip(NodeReader *node) {
   return true;
 }
 
-const OnnxOperator qonnx_operators[] = {{"Quant", read_quant, "signed narrow rounding_mode"},
-                                        {"IntQuant", read_quant, "signed narrow rounding_mode"},
-                                        {"BipolarQuant", read_bipolar_quant, ""},
-                                        {"Trunc", read_trunc, "signed narrow rounding_mode"},
-                                        {"FloatQuant", refuse_minifloats, NULL},
+const OnnxOperator qonnx_operators[] = {{"Quant", read_quant, .attributes = "signed narrow rounding_mode"},
+                                        {"IntQuant", read_quant, .attributes = "signed narrow rounding_mode"},
+                                        {"BipolarQuant", read_bipolar_quant, .attributes = ""},
+                                        {"Trunc", read_trunc, .attributes = "signed narrow rounding_mode"},
+                                        {"FloatQuant", refuse_minifloats, .attributes = NULL},
                                         {0}};

@@ -2,8 +2,6 @@
 // a quantiser, which fuse_quantisers() joins again.
 #include "formats/onnx/operators/operators.h"
 
-#include "passes/constants.h"
-
 #include <inttypes.h>
 
 Quantisation node_scales(const NodeReader *node, int port, const Tensor *tensor, int64_t axis) {
@@ -36,7 +34,7 @@ bool node_zero_point(const NodeReader *node, int port, DataType type, int32_t *z
 }
 
 void node_give_dequantised(const NodeReader *node, Tensor *codes, OnnxValue *target) {
-  fold_constants(node_builder(node), node->first_layer);
+  node_fold(node);
   if (codes->values) {
     target->codes = codes;
     return;
@@ -100,7 +98,7 @@ static void quantise(const NodeReader *node, Builder builder, Tensor *floats, in
 static int64_t scaled_axis(const NodeReader *node) {
   if (node_integer(node, "block_size", 0, INT64_MAX, 0))
     fail_unsupported("it has a scale for each block; quantise by tensor or by channel");
-  return node_integer(node, "axis", -MAX_RANK, MAX_RANK, 1);
+  return node_named_axis(node, 1);
 }
 
 static void read_quantise(NodeReader *node) {
@@ -144,13 +142,12 @@ static void add_bias(Inner *inner, int port, float factor) {
   const NodeReader *node = inner->outer;
   if (!node_has_input(node, port))
     return;
-  const Tensor *given = node_constant_as(node, port, int_type(32));
-  const int64_t count = tensor_elements(given);
+  Tensor *codes = node_constant_as(node, port, int_type(32));
+  const int64_t count = tensor_elements(codes);
   float *scales = node_channel_constant(node, 4, count);
   const float input_scale = *node_channel_constant(node, 1, 1);
   for (int64_t i = 0; i < count; i++)
     scales[i] = input_scale * (factor * scales[i]);
-  Tensor *codes = arena_copy(node->arena, given, sizeof *given);
   codes->quantisation = (Quantisation){.scales = scales, .axis = codes->shape.rank - 1};
   add_input(inner)->codes = codes;
 }
@@ -158,7 +155,7 @@ static void add_bias(Inner *inner, int port, float factor) {
 // The output's scale is at `port`. Without one, the result stays float.
 static void read_inner(const Inner *inner, const char *op, int port) {
   const NodeReader *outer = inner->outer;
-  if (node_integer(outer, "channels_last", 0, 1, 0))
+  if (node_flag(outer, "channels_last", false))
     fail_unsupported("it has its channels last; give the model as it was before a runtime optimised it");
   const bool quantises = node_has_input(outer, port);
   OnnxValue *result = quantises ? inner_value(outer, "float", 0) : node_target(outer, 0);
@@ -171,7 +168,9 @@ static void read_inner(const Inner *inner, const char *op, int port) {
   node.proto = &proto;
   node.opset = node_integer(outer, "opset", 1, INT64_MAX, INT64_MAX);
   node.first_layer = node.network->layers.count;
-  onnx_operator("", op)->read(&node);
+  const OnnxOperator *known = onnx_operator("", op);
+  node.variant = known->variant;
+  known->read(&node);
   for (Layer **layer = node.network->layers.items + node.first_layer;
        layer < node.network->layers.items + node.network->layers.count; layer++)
     if (text_equal((*layer)->op, op))
@@ -204,7 +203,7 @@ static void read_binary(NodeReader *node) {
 static void read_gemm(NodeReader *node) {
   Inner inner = {.outer = node};
   add_bytes(&inner, 0, 1);
-  add_bytes(&inner, 3, !node_integer(node, "transB", 0, 1, 0));
+  add_bytes(&inner, 3, !node_flag(node, "transB", false));
   add_bias(&inner, 6, (float)node_float(node, "alpha", 1));
   read_inner(&inner, "Gemm", 7);
 }
@@ -217,23 +216,23 @@ static void read_concat(NodeReader *node) {
 }
 
 const OnnxOperator onnx_quantised_operators[] = {
-    {"QuantizeLinear", read_quantise, "axis block_size output_dtype saturate"},
-    {"DequantizeLinear", read_dequantise, "axis block_size"},
-    {"QLinearConv", read_binary, "auto_pad dilations kernel_shape pads strides group"},
-    {"QLinearMatMul", read_binary, ""},
+    {"QuantizeLinear", read_quantise, .attributes = "axis block_size output_dtype saturate"},
+    {"DequantizeLinear", read_dequantise, .attributes = "axis block_size"},
+    {"QLinearConv", read_binary, .attributes = "auto_pad dilations kernel_shape pads strides group"},
+    {"QLinearMatMul", read_binary, .attributes = ""},
     {0}};
 
 const OnnxOperator microsoft_operators[] = {
-    {"QuantizeLinear", read_quantise, "axis"},
-    {"DequantizeLinear", read_dequantise, "axis"},
-    {"QGemm", read_gemm, "alpha transA transB"},
-    {"QLinearAdd", read_binary, ""},
-    {"QLinearMul", read_binary, ""},
-    {"QLinearConcat", read_concat, "axis"},
-    {"QLinearSigmoid", read_unary, ""},
-    {"QLinearLeakyRelu", read_unary, "alpha"},
-    {"QLinearSoftmax", read_unary, "axis opset"},
-    {"QLinearGlobalAveragePool", read_unary, "channels_last"},
+    {"QuantizeLinear", read_quantise, .attributes = "axis"},
+    {"DequantizeLinear", read_dequantise, .attributes = "axis"},
+    {"QGemm", read_gemm, .attributes = "alpha transA transB"},
+    {"QLinearAdd", read_binary, .attributes = ""},
+    {"QLinearMul", read_binary, .attributes = ""},
+    {"QLinearConcat", read_concat, .attributes = "axis"},
+    {"QLinearSigmoid", read_unary, .attributes = ""},
+    {"QLinearLeakyRelu", read_unary, .attributes = "alpha"},
+    {"QLinearSoftmax", read_unary, .attributes = "axis opset"},
+    {"QLinearGlobalAveragePool", read_unary, .attributes = "channels_last"},
     {"QLinearAveragePool", read_unary,
-     "auto_pad kernel_shape pads strides ceil_mode count_include_pad channels_last"},
+     .attributes = "auto_pad kernel_shape pads strides ceil_mode count_include_pad channels_last"},
     {0}};

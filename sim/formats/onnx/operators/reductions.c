@@ -3,52 +3,55 @@
 
 #include <math.h>
 
-static Tensor *reduced(const NodeReader *node, Tensor *input, unsigned axes, PoolKind kind) {
+// The variant is the kind of pool.
+static Tensor *reduced(const NodeReader *node, Tensor *input, unsigned axes) {
   for (int axis = 0; axis < input->shape.rank; axis++)
     if (axes >> axis & 1)
       node_combined_axis(node, input, axis);
-  return layer_output(build_reduction(node_builder(node), input, axes, (Pool){.kind = kind}));
+  const Pool pool = {.kind = (PoolKind)node->variant};
+  return axes ? layer_output(build_reduction(node_builder(node), input, axes, pool)) : input;
 }
 
 static void give_without(const NodeReader *node, Tensor *result, unsigned axes) {
-  const Shape shape = shape_without(result->shape, node_integer(node, "keepdims", 0, 1, 1) ? 0 : axes);
+  const Shape shape = shape_without(result->shape, node_flag(node, "keepdims", true) ? 0 : axes);
   node_result(node, 0, build_reshaped(node_builder(node), result, shape));
 }
 
-static Tensor *square_root(const NodeReader *node, Tensor *input) {
-  return node_activate(node, input, (Activation){.kind = ACTIVATION_FUNCTION, .function = sqrtf});
-}
-
-static Tensor *negated(const NodeReader *node, Tensor *input) {
-  return node_combine(node, BINARY_MULTIPLY, input, node_scalar(node, -1, float_type()));
-}
-
 // The axes are an attribute up to operator set 17, or for a sum 12, and an input since.
+static unsigned reduced_axes(const NodeReader *node, int rank) {
+  const Setting named = node_integers(node, "axes", 1);
+  return named.integers.count || node_flag(node, "noop_with_empty_axes", false) ? node_axis_set(&named, rank)
+                                                                                : (1U << rank) - 1;
+}
+
 static void read_reduction(NodeReader *node) {
   Tensor *input = node_floats(node, 0);
   const int rank = input->shape.rank;
-  const Setting named = node_integers(node, "axes", 1);
-  const unsigned all = (1U << rank) - 1,
-                 axes = named.integers.count || node_integer(node, "noop_with_empty_axes", 0, 1, 0)
-                            ? node_axis_set(&named, rank)
-                            : all;
-  const bool least = node_is(node, "ReduceMin"), norm = node_is(node, "ReduceL2");
-  const PoolKind kind = node_is(node, "ReduceMean")           ? POOL_AVERAGE
-                        : least || node_is(node, "ReduceMax") ? POOL_MAXIMUM
-                                                              : POOL_SUM;
-  if (!least && !norm && (rank == 3 || rank == 4) && axes == all - 3 && input->shape.dims[0] == 1) {
-    node_pool_globally(node, kind, node_integer(node, "keepdims", 0, 1, 1));
-    return;
-  }
-  input = least ? negated(node, input) : norm ? node_combine(node, BINARY_MULTIPLY, input, input) : input;
-  input = axes ? reduced(node, input, axes, kind) : input;
-  give_without(node, least ? negated(node, input) : norm ? square_root(node, input) : input, axes);
+  const unsigned axes = reduced_axes(node, rank), spatial = (1U << rank) - 4;
+  if ((rank == 3 || rank == 4) && axes == spatial && input->shape.dims[0] == 1)
+    node_pool_globally(node, node_flag(node, "keepdims", true));
+  else
+    give_without(node, reduced(node, input, axes), axes);
+}
+
+static void read_minimum(NodeReader *node) {
+  Tensor *input = node_floats(node, 0);
+  const unsigned axes = reduced_axes(node, input->shape.rank);
+  Tensor *negated = reduced(node, node_with_scalar(node, BINARY_MULTIPLY, input, -1), axes);
+  give_without(node, node_with_scalar(node, BINARY_MULTIPLY, negated, -1), axes);
+}
+
+static void read_norm(NodeReader *node) {
+  Tensor *input = node_floats(node, 0);
+  const unsigned axes = reduced_axes(node, input->shape.rank);
+  Tensor *squared = reduced(node, node_combine(node, BINARY_MULTIPLY, input, input), axes);
+  give_without(node, node_activate(node, squared, (Activation){ACTIVATION_FUNCTION, .function = sqrtf}), axes);
 }
 
 static void read_arg_max(NodeReader *node) {
   Tensor *input = node_operand(node, 0);
-  const int axis = node_combined_axis(node, input, node_integer(node, "axis", -MAX_RANK, MAX_RANK, 0));
-  if (node_integer(node, "select_last_index", 0, 1, 0))
+  const int axis = node_combined_axis(node, input, node_named_axis(node, 0));
+  if (node_flag(node, "select_last_index", false))
     fail_unsupported("only the first of equal maxima is supported; export the model without select_last_index");
   give_without(node, build_arg_max(node_builder(node), input, axis, int_type(64)), 1U << axis);
 }
@@ -58,8 +61,7 @@ static void read_standardisation(NodeReader *node) {
   const Builder builder = node_builder(node);
   Tensor *values = node_floats(node, 0);
   const bool by_channel = node_is(node, "InstanceNormalization");
-  const int first =
-      node_combined_axis(node, values, by_channel ? 2 : node_integer(node, "axis", -MAX_RANK, MAX_RANK, -1));
+  const int first = node_combined_axis(node, values, by_channel ? 2 : node_named_axis(node, -1));
   tensor_require_storable(values);
   Layer *layer = build_layer(builder, OP_LAYER_NORM, values, values->shape, float_type());
   layer_see_vectors(layer, (int)shape_elements_from(values->shape, first));
@@ -80,8 +82,7 @@ static void read_standardisation(NodeReader *node) {
 static void read_softmax(NodeReader *node) {
   Tensor *input = node_floats(node, 0);
   const bool to_the_end = node->opset < 13;
-  const int first = node_combined_axis(node, input,
-                                       node_integer(node, "axis", -MAX_RANK, MAX_RANK, to_the_end ? 1 : -1)),
+  const int first = node_combined_axis(node, input, node_named_axis(node, to_the_end ? 1 : -1)),
             moved = to_the_end ? input->shape.rank - 1 : first;
   input = node_axis_to_last(node, input, moved);
   Layer *layer = build_layer(node_builder(node), OP_SOFTMAX, input, input->shape, float_type());
@@ -97,8 +98,7 @@ static void read_top_k(NodeReader *node) {
   Tensor *input = node_operand(node, 0);
   Shape shape = input->shape;
   const int last = shape.rank - 1;
-  if (node_combined_axis(node, input, node_integer(node, "axis", -MAX_RANK, MAX_RANK, -1)) != last ||
-      !node_integer(node, "largest", 0, 1, 1))
+  if (node_combined_axis(node, input, node_named_axis(node, -1)) != last || !node_flag(node, "largest", true))
     fail_unsupported("only the largest values along the last axis are supported");
   const Setting given = node_integers(node, NULL, 1);
   const int64_t k = given.integers.count ? given.integers.items[0] : node_size(node, "k", REQUIRED);
@@ -115,15 +115,15 @@ static void read_top_k(NodeReader *node) {
 }
 
 const OnnxOperator onnx_reduction_operators[] = {
-    {"ReduceMean", read_reduction, "axes keepdims noop_with_empty_axes"},
-    {"ReduceSum", read_reduction, "axes keepdims noop_with_empty_axes"},
-    {"ReduceMax", read_reduction, "axes keepdims noop_with_empty_axes"},
-    {"ReduceMin", read_reduction, "axes keepdims noop_with_empty_axes"},
-    {"ReduceL2", read_reduction, "axes keepdims noop_with_empty_axes"},
-    {"ArgMax", read_arg_max, "axis keepdims select_last_index"},
-    {"InstanceNormalization", read_standardisation, "epsilon"},
-    {"LayerNormalization", read_standardisation, "axis epsilon stash_type"},
-    {"Softmax", read_softmax, "axis"},
-    {"LogSoftmax", read_softmax, "axis"},
-    {"TopK", read_top_k, "axis k largest sorted"},
+    {"ReduceMean", read_reduction, "axes keepdims noop_with_empty_axes", .variant = POOL_AVERAGE},
+    {"ReduceSum", read_reduction, "axes keepdims noop_with_empty_axes", .variant = POOL_SUM},
+    {"ReduceMax", read_reduction, "axes keepdims noop_with_empty_axes", .variant = POOL_MAXIMUM},
+    {"ReduceMin", read_minimum, "axes keepdims noop_with_empty_axes", .variant = POOL_MAXIMUM},
+    {"ReduceL2", read_norm, "axes keepdims noop_with_empty_axes", .variant = POOL_SUM},
+    {"ArgMax", read_arg_max, .attributes = "axis keepdims select_last_index"},
+    {"InstanceNormalization", read_standardisation, .attributes = "epsilon"},
+    {"LayerNormalization", read_standardisation, .attributes = "axis epsilon stash_type"},
+    {"Softmax", read_softmax, .attributes = "axis"},
+    {"LogSoftmax", read_softmax, .attributes = "axis"},
+    {"TopK", read_top_k, .attributes = "axis k largest sorted"},
     {0}};

@@ -69,7 +69,7 @@ static void read_stretches(const NodeReader *node, const Tensor *input, Stretch 
   const Shape whole = node_batch_shape(node, input);
   for (int axis = 0; axis < whole.rank; axis++)
     stretches[axis] = (Stretch){input->shape.dims[axis], input->shape.dims[axis], 1};
-  const Setting axes = node_integers(node, "axes", -1), sizes = node_integers(node, NULL, 3);
+  const Setting axes = node_list(node, "axes"), sizes = node_integers(node, NULL, 3);
   node_axis_set(&axes, whole.rank);
   int64_t scale_count = 0;
   const float *scales = given_scales(node, &scale_count);
@@ -109,7 +109,7 @@ static void read_resize(NodeReader *node) {
   Tensor *input = node_operand(node, 0);
   const char *mode = node_text(node, "mode", "nearest");
   const bool nearest = text_equal(mode, "nearest");
-  if ((!nearest && !text_equal(mode, "linear")) || node_integer(node, "antialias", 0, 1, 0) ||
+  if ((!nearest && !text_equal(mode, "linear")) || node_flag(node, "antialias", false) ||
       text_equal(node_text(node, "coordinate_transformation_mode", ""), "tf_crop_and_resize") ||
       !text_equal(node_text(node, "keep_aspect_ratio_policy", "stretch"), "stretch"))
     fail_unsupported(
@@ -135,9 +135,10 @@ static void read_resize(NodeReader *node) {
 }
 
 // In these modes, the last three attributes change nothing.
-const OnnxOperator onnx_resize_operators[] = {
-    {"Upsample", read_resize, "mode scales"},
-    {"Resize", read_resize,
-     "mode coordinate_transformation_mode nearest_mode axes antialias keep_aspect_ratio_policy cubic_coeff_a "
-     "exclude_outside extrapolation_value"},
-    {0}};
+const OnnxOperator onnx_resize_operators[] = {{"Upsample", read_resize, .attributes = "mode scales"},
+                                              {"Resize", read_resize,
+                                               .attributes =
+                                                   "mode coordinate_transformation_mode nearest_mode axes "
+                                                   "antialias keep_aspect_ratio_policy cubic_coeff_a "
+                                                   "exclude_outside extrapolation_value"},
+                                              {0}};

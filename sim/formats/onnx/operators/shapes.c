@@ -63,7 +63,7 @@ static Shape flattened(const NodeReader *node, Shape from) {
 
 static Shape reshaped(const NodeReader *node, Shape from) {
   const Integers sizes = node_integers(node, "shape", 1).integers;
-  const bool keeps_zeros = node_integer(node, "allowzero", 0, 1, 0);
+  const bool keeps_zeros = node_flag(node, "allowzero", false);
   node_require_rank(sizes.count);
   Shape shape = {.rank = sizes.count};
   int inferred = -1;
@@ -123,17 +123,15 @@ static void read_unsqueeze(NodeReader *node) { give_reshaped(node, unsqueezed); 
 // Quantised weights stay so, and their scales follow their axis.
 static void read_transpose(NodeReader *node) {
   Tensor *codes = node_source(node, 0)->codes, *input = codes ? codes : node_operand(node, 0);
-  const Integers perm = node_integers(node, "perm", -1).integers;
+  const Integers perm = node_list(node, "perm").integers;
   const int rank = input->shape.rank;
   Shape order = {.rank = rank};
-  unsigned seen = 0;
-  for (int axis = 0; axis < rank; axis++) {
-    const int64_t from = !perm.count ? rank - 1 - axis : perm.count == rank ? perm.items[axis] : -1;
-    if (from < 0 || from >= rank || seen >> from & 1)
-      fail("perm must list each of the input's %d axes once", rank);
-    seen |= 1U << from;
-    order.dims[axis] = from == axis ? axis : node_axis(node, input, from);
-  }
+  for (int axis = 0; axis < rank; axis++)
+    order.dims[axis] = !perm.count ? rank - 1 - axis : perm.count == rank ? perm.items[axis] : -1;
+  if (!order_is_valid(order))
+    fail("perm must list each of the input's %d axes once", rank);
+  if (order.dims[0] != 0) // It may count frames.
+    node_axis(node, input, 0);
   Tensor *output =
       layer_output(build_transpose(node_builder(node), input, (Transposition){input->shape, order}));
   output->quantisation.axis = (int)order_inverse(order).dims[input->quantisation.axis];
@@ -177,16 +175,16 @@ static void read_range(NodeReader *node) {
 }
 
 const OnnxOperator onnx_shape_operators[] = {
-    {"Identity", read_identity, ""},
-    {"Dropout", read_dropout, "ratio seed is_test"},
-    {"Constant", read_constant, "value value_int value_ints value_float value_floats"},
-    {"Shape", read_shape, "start end"},
-    {"Flatten", read_flatten, "axis"},
-    {"Reshape", read_reshape, "shape allowzero"},
-    {"Squeeze", read_squeeze, "axes"},
-    {"Unsqueeze", read_unsqueeze, "axes"},
-    {"Transpose", read_transpose, "perm"},
-    {"Cast", read_cast, "to saturate"},
-    {"ConstantOfShape", read_filled, "value"},
-    {"Range", read_range, ""},
+    {"Identity", read_identity, .attributes = ""},
+    {"Dropout", read_dropout, .attributes = "ratio seed is_test"},
+    {"Constant", read_constant, .attributes = "value value_int value_ints value_float value_floats"},
+    {"Shape", read_shape, .attributes = "start end"},
+    {"Flatten", read_flatten, .attributes = "axis"},
+    {"Reshape", read_reshape, .attributes = "shape allowzero"},
+    {"Squeeze", read_squeeze, .attributes = "axes"},
+    {"Unsqueeze", read_unsqueeze, .attributes = "axes"},
+    {"Transpose", read_transpose, .attributes = "perm"},
+    {"Cast", read_cast, .attributes = "to saturate"},
+    {"ConstantOfShape", read_filled, .attributes = "value"},
+    {"Range", read_range, .attributes = ""},
     {0}};

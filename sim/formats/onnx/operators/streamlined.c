@@ -1,10 +1,6 @@
 // The operators of FINN's graphs between the import of a model and its conversion to hardware layers.
 #include "formats/onnx/operators/operators.h"
 
-static Tensor *with_scalar(const NodeReader *node, BinaryKind kind, Tensor *floats, double number) {
-  return node_combine(node, kind, floats, node_scalar(node, number, float_type()));
-}
-
 // Until it is streamlined, a node with signed results counts from 0, and a later Add makes them signed.
 static int64_t missing_bias(DataType type, const Thresholds *thresholds) {
   const int64_t steps = thresholds->levels->shape.dims[1];
@@ -47,16 +43,16 @@ static void read_multi_threshold(NodeReader *node) {
   const double bias = (double)missing_bias(type, &layer->thresholds);
   layer->thresholds.bias += bias;
   Tensor *floats = node_cast(node, layer_output(layer), float_type());
-  node_result_from_last(node, bias ? with_scalar(node, BINARY_ADD, floats, -bias) : floats,
+  node_result_from_last(node, bias ? node_with_scalar(node, BINARY_ADD, floats, -bias) : floats,
                         moves ? axis : last);
 }
 
 // The first two entries from `first` on, or one for both axes. Without the attribute, `least`.
 static Extent extent_of(const NodeReader *node, const char *key, int first, int least) {
-  const Setting setting = node_integers(node, key, -1);
+  const Setting setting = node_list(node, key);
   const int count = setting.integers.count;
   if (count == 0) {
-    const int both = key ? (int)node_integer(node, key, least, MAX_TENSOR_ELEMENTS, least) : least;
+    const int both = (int)node_integer(node, key, least, MAX_TENSOR_ELEMENTS, least);
     return (Extent){both, both};
   }
   if (count > 1 && count < first + 2)
@@ -75,7 +71,6 @@ static Window window_over(const NodeReader *node, const Tensor *image, const cha
                    .dilation = extent_of(node, "dilations", 0, 1),
                    .pad = extent_of(node, pads, 0, 0)};
   window_fit_output(&window, extent_of(node, pads, 2, 0));
-  window.pad_after = extent_of(node, pads, 2, 0);
   return window;
 }
 
@@ -86,7 +81,7 @@ static void read_im2col(NodeReader *node) {
   if (window_is_padded(&window))
     image = layer_output(build_padding(node_builder(node), image, &window, channels,
                                        (double)node_integer(node, "pad_value", INT32_MIN, INT32_MAX, 0)));
-  window.group = node_integer(node, "depthwise", 0, 1, 0) ? channels : 0;
+  window.group = node_flag(node, "depthwise", false) ? channels : 0;
   node_result(node, 0, layer_output(build_im2col(node_builder(node), image, window, channels)));
 }
 
@@ -136,10 +131,11 @@ static void read_xnor_product(NodeReader *node) {
   layer->product.weights = signs;
   node->network->layers.count--; // It comes after the layers that make its input.
   layer->inputs.items[0] =
-      with_scalar(node, BINARY_ADD, with_scalar(node, BINARY_MULTIPLY, layer_input(layer), 2), -1);
+      node_with_scalar(node, BINARY_ADD, node_with_scalar(node, BINARY_MULTIPLY, layer_input(layer), 2), -1);
   network_add(node->arena, node->network, layer);
-  node_result(node, 0,
-              with_scalar(node, BINARY_ADD, layer_output(layer), (double)product_depth(&layer->product) / 2));
+  node_result(
+      node, 0,
+      node_with_scalar(node, BINARY_ADD, layer_output(layer), (double)product_depth(&layer->product) / 2));
 }
 
 static Tensor *pooled(const NodeReader *node, Tensor *image, PoolKind kind, Window window) {
@@ -150,7 +146,7 @@ static Tensor *pooled(const NodeReader *node, Tensor *image, PoolKind kind, Wind
 static void read_max_pool(NodeReader *node) {
   Tensor *image = node_floats(node, 0);
   Window window = window_over(node, image, "kernel_shape", "strides", "pads");
-  fit_pool(&window, window.pad_after, node_integer(node, "ceil_mode", 0, 1, 0));
+  fit_pool(&window, node_flag(node, "ceil_mode", false));
   node_result(node, 0, pooled(node, image, POOL_MAXIMUM, window));
 }
 
@@ -158,7 +154,7 @@ static void read_max_pool(NodeReader *node) {
 static void read_quant_average_pool(NodeReader *node) {
   const int axis = text_equal(node_text(node, "data_layout", "NCHW"), "NHWC") ? 3 : 1;
   Tensor *image = node_axis_to_last(node, node_floats(node, 0), axis);
-  const Window window = window_over(node, image, "kernel", "stride", NULL);
+  const Window window = window_over(node, image, "kernel", "stride", "pads");
   const int64_t taps = extent_area(window.kernel), bits = node_integer(node, "obits", 1, 31, 1),
                 largest = (((int64_t)1 << node_integer(node, "ibits", 1, 31, 1)) - 1) * taps;
   const Truncation truncation = {.by = {.scale = 1 / (float)taps},
@@ -171,9 +167,10 @@ static void read_quant_average_pool(NodeReader *node) {
 }
 
 const OnnxOperator streamlined_operators[] = {
-    {"MultiThreshold", read_multi_threshold, NULL},
-    {"Im2Col", read_im2col, "stride kernel_size input_shape pad_amount pad_value depthwise dilations"},
-    {"XnorPopcountMatMul", read_xnor_product, ""},
-    {"MaxPoolNHWC", read_max_pool, "kernel_shape pads strides ceil_mode dilations"},
-    {"QuantAvgPool2d", read_quant_average_pool, "stride kernel ibits obits signed data_layout"},
+    {"MultiThreshold", read_multi_threshold, .attributes = NULL},
+    {"Im2Col", read_im2col,
+     .attributes = "stride kernel_size input_shape pad_amount pad_value depthwise dilations"},
+    {"XnorPopcountMatMul", read_xnor_product, .attributes = ""},
+    {"MaxPoolNHWC", read_max_pool, .attributes = "kernel_shape pads strides ceil_mode dilations"},
+    {"QuantAvgPool2d", read_quant_average_pool, .attributes = "stride kernel ibits obits signed data_layout"},
     {0}};

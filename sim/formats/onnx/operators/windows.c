@@ -18,7 +18,7 @@ static Shape channels_last(Shape like, int64_t channels, Extent image) {
 
 // Part `part` of an attribute that has `parts` entries for each spatial axis. Where it says nothing, `least`.
 static Extent axis_attribute(const NodeReader *node, const char *key, int part, int parts, int least) {
-  const Setting setting = node_integers(node, key, -1);
+  const Setting setting = node_list(node, key);
   const int axes = node_operand(node, 0)->shape.rank - 2;
   if (setting.integers.count == 0)
     return (Extent){least, least};
@@ -39,15 +39,15 @@ static bool same_padding_crops(int input, int kernel, int stride, int dilation) 
   return (input - 1) % stride - (int64_t)(kernel - 1) * dilation >= 2;
 }
 
-// All but the output size. `after` gets the padding below and to the right.
-static Window read_window(const NodeReader *node, Extent kernel, Extent *after) {
+// All but the output size.
+static Window read_window(const NodeReader *node, Extent kernel) {
   Window w = {.input = spatial_extent(node_operand(node, 0)->shape), .kernel = kernel};
   w.stride = axis_attribute(node, "strides", 0, 1, 1);
   w.dilation = axis_attribute(node, "dilations", 0, 1, 1);
   w.pad = axis_attribute(node, "pads", 0, 2, 0);
-  *after = axis_attribute(node, "pads", 1, 2, 0);
+  w.pad_after = axis_attribute(node, "pads", 1, 2, 0);
   const AutoPad rule = auto_pad(node);
-  if (rule == PAD_VALID && (w.pad.h || w.pad.w || after->h || after->w))
+  if (rule == PAD_VALID && window_is_padded(&w))
     fail("it has both auto_pad VALID and pads; give only one");
   if (rule >= PAD_SAME_UPPER) {
     if (same_padding_crops(w.input.h, kernel.h, w.stride.h, w.dilation.h) ||
@@ -59,7 +59,7 @@ static Window read_window(const NodeReader *node, Extent kernel, Extent *after) 
                                         same_padding(w.input.w, kernel.w, w.stride.w, w.dilation.w));
     const int odd_first = rule == PAD_SAME_LOWER;
     w.pad = (Extent){(total.h + odd_first) / 2, (total.w + odd_first) / 2};
-    *after = (Extent){total.h - w.pad.h, total.w - w.pad.w};
+    w.pad_after = (Extent){total.h - w.pad.h, total.w - w.pad.w};
   }
   return w;
 }
@@ -156,12 +156,11 @@ __attribute__((noreturn)) static void refuse_weights(const Tensor *weights, Shap
        shape_text(weights->shape).text, shape_text(input).text);
 }
 
-static void fit_transposed_output(const NodeReader *node, Window *w, Extent after) {
-  if (extent_area(w->dilation) > 1 || auto_pad(node) >= PAD_SAME_UPPER ||
-      onnx_attribute(node->proto, "output_shape"))
+static void fit_transposed_output(const NodeReader *node, Window *w) {
+  if (extent_area(w->dilation) > 1 || auto_pad(node) >= PAD_SAME_UPPER || node_has(node, "output_shape"))
     fail_unsupported(
         "dilations, output_shape and auto_pad are not supported here; give pads and output_padding");
-  window_fit_transposed(w, after, axis_attribute(node, "output_padding", 0, 1, 0));
+  window_fit_transposed(w, w->pad_after, axis_attribute(node, "output_padding", 0, 1, 0));
 }
 
 // The weights are [filters, channels / groups, kernel], or if transposed [channels, filters / groups, kernel].
@@ -178,15 +177,14 @@ static void read_convolution(NodeReader *node) {
   spatial_extent(input);
   const Extent kernel = spatial_extent((Shape){input.rank, {1, 1, dims[2], dims[3]}}),
                stated = axis_attribute(node, "kernel_shape", 0, 1, 1);
-  if (onnx_attribute(node->proto, "kernel_shape") && (stated.h != kernel.h || stated.w != kernel.w))
+  if (node_has(node, "kernel_shape") && (stated.h != kernel.h || stated.w != kernel.w))
     fail("kernel_shape is not that of its weights of shape %s; export the model again",
          shape_text(given->shape).text);
-  Extent after;
-  Window window = read_window(node, kernel, &after);
+  Window window = read_window(node, kernel);
   if (transposed)
-    fit_transposed_output(node, &window, after);
+    fit_transposed_output(node, &window);
   else
-    window_fit_output(&window, after);
+    window_fit_output(&window, window.pad_after);
   const Shape output = channels_last(input, transposed ? dims[1] * groups : dims[0], window.output);
   Layer *layer = build_product(node, node_axis_to_last(node, node_floats(node, 0), 1), output, window, groups);
   Product *product = &layer->product;
@@ -202,9 +200,9 @@ static void read_convolution(NodeReader *node) {
 // Gemm and MatMul work along the model's last axis.
 Layer *node_build_dense(const NodeReader *node) {
   Shape shape = node_floats(node, 0)->shape;
-  if (node_integer(node, "transA", 0, 1, 0))
+  if (node_flag(node, "transA", false))
     fail_unsupported("transA would mix the frames of a batch; export the model without it");
-  const bool by_filter = node_integer(node, "transB", 0, 1, 0);
+  const bool by_filter = node_flag(node, "transB", false);
   Arena *scratch = arena_child(node->graph->arena);
   const Tensor *given = given_weights(node, scratch, !by_filter);
   const int64_t channels = shape_channels(shape), filters = given->shape.dims[!by_filter];
@@ -253,8 +251,9 @@ static void read_matmul(NodeReader *node) {
   node_result(node, 0, build_reshaped(builder, result, shape));
 }
 
-// The maximum is also that of integers.
-static void give_pool(const NodeReader *node, Pool pool, Window window, Shape output) {
+// The variant is the kind of pool. The maximum is also that of integers.
+static void give_pool(const NodeReader *node, Window window, Shape output) {
+  const Pool pool = {(PoolKind)node->variant, .counts_padding = node_flag(node, "count_include_pad", false)};
   Tensor *input =
       node_axis_to_last(node, pool.kind == POOL_MAXIMUM ? node_operand(node, 0) : node_floats(node, 0), 1);
   Layer *layer = build_pool(node_builder(node), input, output, input->type, window, pool);
@@ -269,7 +268,8 @@ static void fit_rounding_up(Window *w, Extent after) {
   w->output.w = (int)min64(w->output.w, ceil_div((int64_t)w->input.w + w->pad.w, w->stride.w));
 }
 
-void fit_pool(Window *w, Extent after, bool rounds_up) {
+void fit_pool(Window *w, bool rounds_up) {
+  const Extent after = w->pad_after;
   if (extent_area(w->dilation) > 1)
     fail_unsupported("a pool with dilations is not supported; export the model without them");
   if (max64(w->pad.h, after.h) >= w->kernel.h || max64(w->pad.w, after.w) >= w->kernel.w)
@@ -280,42 +280,38 @@ void fit_pool(Window *w, Extent after, bool rounds_up) {
 
 static void read_pool(NodeReader *node) {
   const Shape input = node_operand(node, 0)->shape;
-  Extent after;
   spatial_extent(input);
-  if (!onnx_attribute(node->proto, "kernel_shape"))
+  if (!node_has(node, "kernel_shape"))
     fail("the attribute kernel_shape is missing; export the model again");
-  Window w = read_window(node, axis_attribute(node, "kernel_shape", 0, 1, 1), &after);
-
-  const bool rounds_up = node_integer(node, "ceil_mode", 0, 1, 0);
+  Window w = read_window(node, axis_attribute(node, "kernel_shape", 0, 1, 1));
+  const bool rounds_up = node_flag(node, "ceil_mode", false);
   if (rounds_up && auto_pad(node) == PAD_VALID)
     fail_unsupported("runtimes differ on ceil_mode with auto_pad VALID; leave auto_pad out");
-  fit_pool(&w, after, rounds_up && auto_pad(node) == PAD_AS_GIVEN);
-  const Pool pool = {.kind = node_is(node, "AveragePool") ? POOL_AVERAGE : POOL_MAXIMUM,
-                     .counts_padding = node_integer(node, "count_include_pad", 0, 1, 0)};
-  give_pool(node, pool, w, channels_last(input, input.dims[1], w.output));
+  fit_pool(&w, rounds_up && auto_pad(node) == PAD_AS_GIVEN);
+  give_pool(node, w, channels_last(input, input.dims[1], w.output));
 }
 
-void node_pool_globally(const NodeReader *node, PoolKind kind, bool keeps_axes) {
+void node_pool_globally(const NodeReader *node, bool keeps_axes) {
   const Shape shape = node_operand(node, 0)->shape;
   Window window = window_pointwise(spatial_extent(shape));
   window.kernel = window.input;
   window.output = (Extent){1, 1};
-  give_pool(node, (Pool){.kind = kind}, window,
+  give_pool(node, window,
             keeps_axes ? channels_last(shape, shape.dims[1], window.output) : (Shape){2, {1, shape.dims[1]}});
 }
 
-static void read_global_pool(NodeReader *node) {
-  node_pool_globally(node, node_is(node, "GlobalMaxPool") ? POOL_MAXIMUM : POOL_AVERAGE, true);
-}
+static void read_global_pool(NodeReader *node) { node_pool_globally(node, true); }
 
 const OnnxOperator onnx_window_operators[] = {
-    {"Conv", read_convolution, "auto_pad dilations kernel_shape pads strides group"},
+    {"Conv", read_convolution, .attributes = "auto_pad dilations kernel_shape pads strides group"},
     {"ConvTranspose", read_convolution,
-     "auto_pad dilations kernel_shape pads strides group output_padding output_shape"},
-    {"Gemm", read_dense, "alpha beta transA transB broadcast"},
-    {"MatMul", read_matmul, ""},
-    {"MaxPool", read_pool, "auto_pad dilations kernel_shape pads strides ceil_mode storage_order"},
-    {"AveragePool", read_pool, "auto_pad dilations kernel_shape pads strides ceil_mode count_include_pad"},
-    {"GlobalMaxPool", read_global_pool, ""},
-    {"GlobalAveragePool", read_global_pool, ""},
+     .attributes = "auto_pad dilations kernel_shape pads strides group output_padding output_shape"},
+    {"Gemm", read_dense, .attributes = "alpha beta transA transB broadcast"},
+    {"MatMul", read_matmul, .attributes = ""},
+    {"MaxPool", read_pool, "auto_pad dilations kernel_shape pads strides ceil_mode storage_order",
+     .variant = POOL_MAXIMUM},
+    {"AveragePool", read_pool, "auto_pad dilations kernel_shape pads strides ceil_mode count_include_pad",
+     .variant = POOL_AVERAGE},
+    {"GlobalMaxPool", read_global_pool, "", .variant = POOL_MAXIMUM},
+    {"GlobalAveragePool", read_global_pool, "", .variant = POOL_AVERAGE},
     {0}};
