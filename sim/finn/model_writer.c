@@ -1,6 +1,5 @@
 #include "finn/model_writer.h"
 
-#include "base/text.h"
 #include "formats/json.h"
 #include "formats/onnx/onnx_edit.h"
 #include "units/settings.h"
@@ -9,11 +8,12 @@ typedef struct {
   Arena *arena;
   OnnxGraph file;
   const Network *network;
-  json_t *places;  // Of the file's nodes by name, until a layer claims one.
-  json_t *streams; // The names of the tensors that stay as the file declares them.
+  json_t *places; // Of the file's nodes by name, until a layer claims one.
+  json_t *gone;   // The names of tensors of which the file's declarations no longer hold.
   LIST_OF(Onnx__NodeProto *) nodes;
-  Tensors added;
-  bool refolded;
+  LIST_OF(Onnx__ValueInfoProto *) infos;
+  LIST_OF(Onnx__TensorAnnotation *) annotations;
+  bool has_dma, refolded;
 } Writer;
 
 static void set_text(Writer *writer, Onnx__NodeProto *node, const char *key, const char *text) {
@@ -96,20 +96,19 @@ static void connect(Writer *writer, Onnx__NodeProto *node, const Layer *layer) {
     node->output[port] = (char *)layer->outputs.items[port]->name;
 }
 
-static bool is_graph_output(const Writer *writer, const Tensor *tensor) {
-  return tensors_find(&writer->network->outputs, tensor) >= 0;
-}
-
 static void add_layer(Writer *writer, const Layer *layer) {
   json_t *place = json_object_get(writer->places, layer->name);
   Onnx__NodeProto *node = place ? writer->file.graph->node[json_integer_value(place)] : new_node(writer, layer);
   for (int port = 0; port < layer->outputs.count; port++) {
     Tensor *output = layer->outputs.items[port];
-    if (is_graph_output(writer, output) ||
-        (place && (size_t)port < node->n_output && text_equal(node->output[port], output->name)))
-      json_object_set_new_nocheck(writer->streams, output->name, json_true());
-    else
-      APPEND(writer->arena, writer->added, output);
+    if (tensors_find(&writer->network->outputs, output) >= 0 ||
+        (place && (size_t)port < node->n_output && text_equal(node->output[port], output->name))) {
+      json_object_del(writer->gone, output->name);
+    } else {
+      json_object_set_new_nocheck(writer->gone, output->name, json_true());
+      APPEND(writer->arena, writer->infos, onnx_info_of(writer->arena, output));
+      APPEND(writer->arena, writer->annotations, onnx_annotation_of(writer->arena, output));
+    }
   }
   connect(writer, node, layer);
   if (!layer->on_host)
@@ -118,68 +117,52 @@ static void add_layer(Writer *writer, const Layer *layer) {
   APPEND(writer->arena, writer->nodes, node);
 }
 
+// A DMA that reads weights from memory is no layer. Its output is as good as a constant.
+static void note_dma(Writer *writer, Onnx__NodeProto *node) {
+  writer->has_dma = true;
+  if (!node->n_input || !node->n_output)
+    return;
+  OnnxValue *output = onnx_value(&writer->file, node->output[0]);
+  output->initializer = onnx_value(&writer->file, node->input[0])->initializer;
+  if (output->initializer)
+    APPEND(writer->arena, writer->nodes, node);
+}
+
 // Old FIFOs are not indexed: each is made anew.
 static void index_nodes(Writer *writer) {
   const Onnx__GraphProto *graph = writer->file.graph;
   for (size_t i = 0; i < graph->n_node; i++) {
-    const Onnx__NodeProto *node = graph->node[i];
+    Onnx__NodeProto *node = graph->node[i];
     if (text_equal(node->op_type, "StreamingDataflowPartition"))
       fail("node %s: a parent graph holds no hardware layers to change; give the partition's file as --model",
            node->name);
     if (json_object_get(writer->places, node->name))
       fail("two nodes are named %s; run GiveUniqueNodeNames", node->name);
+    if (text_starts_with(node->op_type, "IODMA"))
+      note_dma(writer, node);
     if (!text_starts_with(node->op_type, "StreamingFIFO"))
       json_object_set_new_nocheck(writer->places, node->name, json_integer((json_int_t)i));
+    else
+      for (size_t port = 0; port < node->n_output; port++)
+        json_object_set_new_nocheck(writer->gone, node->output[port], json_true());
   }
-}
-
-// A node that is no layer reads weights from memory. Its output is as good as a constant.
-static void keep_weight_dmas(Writer *writer) {
-  for (size_t i = 0; i < writer->file.graph->n_node; i++) {
-    Onnx__NodeProto *node = writer->file.graph->node[i];
-    if (!text_starts_with(node->op_type, "IODMA") || !node->n_input || !node->n_output)
-      continue;
-    OnnxValue *output = onnx_value(&writer->file, node->output[0]);
-    output->initializer = onnx_value(&writer->file, node->input[0])->initializer;
-    if (output->initializer)
-      APPEND(writer->arena, writer->nodes, node);
-  }
-}
-
-static bool has_dma(const Onnx__GraphProto *graph) {
-  for (size_t i = 0; i < graph->n_node; i++)
-    if (text_starts_with(graph->node[i]->op_type, "IODMA"))
-      return true;
-  return false;
 }
 
 // What the file said of a stream that is gone must not stick to a new one of the same name.
-static void declare_tensors(Writer *writer) {
-  Arena *arena = writer->arena;
+static void replace_graph(Writer *writer) {
   Onnx__GraphProto *graph = writer->file.graph;
-  json_t *gone = json_owned(arena, json_object());
-  for (size_t i = 0; i < graph->n_node; i++)
-    for (size_t port = 0; port < graph->node[i]->n_output; port++)
-      if (text_starts_with(graph->node[i]->op_type, "StreamingFIFO") &&
-          !json_object_get(writer->streams, graph->node[i]->output[port]))
-        json_object_set_new_nocheck(gone, graph->node[i]->output[port], json_true());
-  LIST_OF(Onnx__ValueInfoProto *) infos = {0};
-  LIST_OF(Onnx__TensorAnnotation *) annotations = {0};
-  for (int i = 0; i < writer->added.count; i++) {
-    json_object_set_new_nocheck(gone, writer->added.items[i]->name, json_true());
-    APPEND(arena, infos, onnx_info_of(arena, writer->added.items[i]));
-    APPEND(arena, annotations, onnx_annotation_of(arena, writer->added.items[i]));
-  }
   for (size_t i = 0; i < graph->n_value_info; i++)
-    if (!json_object_get(gone, graph->value_info[i]->name))
-      APPEND(arena, infos, graph->value_info[i]);
+    if (!json_object_get(writer->gone, graph->value_info[i]->name))
+      APPEND(writer->arena, writer->infos, graph->value_info[i]);
   for (size_t i = 0; i < graph->n_quantization_annotation; i++)
-    if (!json_object_get(gone, graph->quantization_annotation[i]->tensor_name))
-      APPEND(arena, annotations, graph->quantization_annotation[i]);
-  graph->value_info = infos.items;
-  graph->n_value_info = (size_t)infos.count;
-  graph->quantization_annotation = annotations.items;
-  graph->n_quantization_annotation = (size_t)annotations.count;
+    if (!json_object_get(writer->gone, graph->quantization_annotation[i]->tensor_name))
+      APPEND(writer->arena, writer->annotations, graph->quantization_annotation[i]);
+  graph->node = writer->nodes.items;
+  graph->n_node = (size_t)writer->nodes.count;
+  graph->value_info = writer->infos.items;
+  graph->n_value_info = (size_t)writer->infos.count;
+  graph->quantization_annotation = writer->annotations.items;
+  graph->n_quantization_annotation = (size_t)writer->annotations.count;
 }
 
 void finn_model_write(Arena *arena, FILE *stream, const Network *network, const char *model) {
@@ -189,16 +172,13 @@ void finn_model_write(Arena *arena, FILE *stream, const Network *network, const 
                    .file = onnx_read(scratch, model),
                    .network = network,
                    .places = json_owned(scratch, json_object()),
-                   .streams = json_owned(scratch, json_object())};
+                   .gone = json_owned(scratch, json_object())};
   index_nodes(&writer);
-  keep_weight_dmas(&writer);
   for (int i = 0; i < network->layers.count; i++)
     add_layer(&writer, network->layers.items[i]);
-  if (writer.refolded && has_dma(writer.file.graph))
+  if (writer.refolded && writer.has_dma)
     fail("its DMAs were made for another folding; give the graph from before InsertIODMA as --model");
-  declare_tensors(&writer);
-  writer.file.graph->node = writer.nodes.items;
-  writer.file.graph->n_node = (size_t)writer.nodes.count;
+  replace_graph(&writer);
   onnx_write(&writer.file, stream);
   subject_end(outer);
   arena_release(scratch);

@@ -1,104 +1,54 @@
 #include "formats/board_file.h"
 
 #include "base/numbers.h"
-#include "base/text.h"
 
 #include <float.h>
 #include <math.h>
-#include <string.h>
 #include <strings.h>
 
 // VTA has no upper limits. These keep every derived number within 64 bits.
 enum { MAX_LOG_WIDTH = 10, MAX_LOG_SHAPE = 16, MAX_LOG_BYTES = 48, MAX_KEYS = 256, MAX_FINISH_PASSES = 64 };
 
-typedef enum {
-  KEY_TARGET,
-  KEY_INP_WIDTH,
-  KEY_WGT_WIDTH,
-  KEY_ACC_WIDTH,
-  KEY_BATCH,
-  KEY_BLOCK,
-  KEY_UOP_SIZE,
-  KEY_INP_SIZE,
-  KEY_WGT_SIZE,
-  KEY_ACC_SIZE,
-  KEY_HW_VER,
-  KEY_CLOCK,
-  KEY_BUS_WIDTH,
-  KEY_BURST,
-  KEY_LATENCY,
-  KEY_OUTSTANDING,
-  KEY_BANDWIDTH,
-  KEY_PORT_BANDWIDTH,
-  KEY_READ_INTERVAL,
-  KEY_WRITE_LATENCY,
-  KEY_CORE,
-  KEY_ARRAY_INPUTS,
-  KEY_ARRAY_OUTPUTS,
-  KEY_FINISH,
-  KEY_MULTIPLY_PJ,
-  KEY_ADD_PJ,
-  KEY_SRAM_PJ,
-  KEY_DRAM_PJ,
-  KEY_PORTS,
-  KEY_LAUNCH,
-  KEY_HOST,
-  KEY_FILTER_CAP,
-  KEY_COLUMN,
-  KEY_ZU3,
-  KEY_BLOCK_IN,
-  KEY_BLOCK_OUT,
-  KEY_OUT_WIDTH,
-  KEY_OUT_SIZE,
-  KEYS
-} Key;
-
-// Keys from here on are set by VTA, whatever the file says.
-enum { FIRST_DERIVED_KEY = KEY_BLOCK_IN };
-
-static const struct {
+typedef struct {
   const char *name, *meaning;
   double low, high;
-} keys[KEYS] = {
-    [KEY_TARGET] = {.name = "TARGET", .meaning = "the board's name, such as \"pynq\""},
-    [KEY_INP_WIDTH] = {"LOG_INP_WIDTH", "log2 of the bits of an input", 0, MAX_LOG_WIDTH},
-    [KEY_WGT_WIDTH] = {"LOG_WGT_WIDTH", "log2 of the bits of a weight", 0, MAX_LOG_WIDTH},
-    [KEY_ACC_WIDTH] = {"LOG_ACC_WIDTH", "log2 of the bits of an accumulator", 0, MAX_LOG_WIDTH},
-    [KEY_BATCH] = {"LOG_BATCH", "log2 of the array's batch size", 0, MAX_LOG_SHAPE},
-    [KEY_BLOCK] = {"LOG_BLOCK", "log2 of the array's block size", 0, MAX_LOG_SHAPE},
-    [KEY_UOP_SIZE] = {"LOG_UOP_BUFF_SIZE", "log2 of the micro-op SRAM's bytes", 0, MAX_LOG_BYTES},
-    [KEY_INP_SIZE] = {"LOG_INP_BUFF_SIZE", "log2 of the input SRAM's bytes", 0, MAX_LOG_BYTES},
-    [KEY_WGT_SIZE] = {"LOG_WGT_BUFF_SIZE", "log2 of the weight SRAM's bytes", 0, MAX_LOG_BYTES},
-    [KEY_ACC_SIZE] = {"LOG_ACC_BUFF_SIZE", "log2 of the accumulator SRAM's bytes", 0, MAX_LOG_BYTES},
-    [KEY_HW_VER] = {.name = "HW_VER"},
-    [KEY_CLOCK] = {"CLOCK_MHZ", "the clock in MHz", 0.1, 10000},
-    [KEY_BUS_WIDTH] = {"BUS_WIDTH", "the bits of a bus beat", 8, 1024},
-    [KEY_BURST] = {"BURST_LENGTH", "the most beats in a burst", 1, MAX_BURST},
-    [KEY_LATENCY] = {"MEM_LATENCY", "the cycles from a read address to its data", 1, 1e6},
-    [KEY_OUTSTANDING] = {"OUTSTANDING", "the bursts in flight", 1, MAX_OUTSTANDING},
-    [KEY_BANDWIDTH] = {"MEM_BANDWIDTH", "the DRAM's bytes per cycle", 0.01, 1e6},
-    [KEY_PORT_BANDWIDTH] = {"PORT_BANDWIDTH", "the port's bytes per cycle in each direction", 0.01, 1e6},
-    [KEY_READ_INTERVAL] = {"MEM_READ_INTERVAL", "the fewest cycles from one read beat to the next", 1, 1e4},
-    [KEY_WRITE_LATENCY] = {"MEM_WRITE_LATENCY", "the cycles from a burst's last written beat to its response",
-                           1, 1e6},
-    [KEY_CORE] = {.name = "CORE"},
-    [KEY_ARRAY_INPUTS] = {"LOG_ARRAY_INPUTS", "log2 of the array's input channels", 0, MAX_LOG_SHAPE},
-    [KEY_ARRAY_OUTPUTS] = {"LOG_ARRAY_OUTPUTS", "log2 of the array's output channels", 0, MAX_LOG_SHAPE},
-    [KEY_FINISH] = {"FINISH_PASSES", "the most passes of the ALU for a finish", 0, MAX_FINISH_PASSES},
-    [KEY_MULTIPLY_PJ] = {"MULTIPLY_PJ", "the picojoules of multiplying 8 by 8 bits", 0, 1e6},
-    [KEY_ADD_PJ] = {"ADD_PJ", "the picojoules of adding 32 bits", 0, 1e6},
-    [KEY_SRAM_PJ] = {"SRAM_PJ", "the picojoules of reading or writing a byte on chip", 0, 1e6},
-    [KEY_DRAM_PJ] = {"DRAM_PJ", "the picojoules of reading or writing a byte of DRAM", 0, 1e6},
-    [KEY_PORTS] = {"SRAM_PORTS", "the ports of an SRAM bank", 1, 2},
-    [KEY_LAUNCH] = {"LAUNCH_US", "the host's microseconds for starting a job", 0, 1e9},
-    [KEY_HOST] = {"HOST_MOPS", "the host's millions of operations a second", 0.001, 1e9},
-    [KEY_FILTER_CAP] = {"FILTER_CAP", "the size of the float engine's filter memory", 1, 1 << 20},
-    [KEY_COLUMN] = {"FILTER_COLUMNS", "the float engine's columns", 2, 256},
-    [KEY_ZU3] = {"ZU3", "whether the float engine's ZU3 rule applies", 0, 1},
-    [KEY_BLOCK_IN] = {.name = "LOG_BLOCK_IN"},
-    [KEY_BLOCK_OUT] = {.name = "LOG_BLOCK_OUT"},
-    [KEY_OUT_WIDTH] = {.name = "LOG_OUT_WIDTH"},
-    [KEY_OUT_SIZE] = {.name = "LOG_OUT_BUFF_SIZE"},
+} Key;
+
+static const Key keys[] = {
+    {.name = "TARGET", .meaning = "the board's name, such as \"pynq\""},
+    {"LOG_INP_WIDTH", "log2 of the bits of an input", 0, MAX_LOG_WIDTH},
+    {"LOG_WGT_WIDTH", "log2 of the bits of a weight", 0, MAX_LOG_WIDTH},
+    {"LOG_ACC_WIDTH", "log2 of the bits of an accumulator", 0, MAX_LOG_WIDTH},
+    {"LOG_BATCH", "log2 of the array's batch size", 0, MAX_LOG_SHAPE},
+    {"LOG_BLOCK", "log2 of the array's block size", 0, MAX_LOG_SHAPE},
+    {"LOG_UOP_BUFF_SIZE", "log2 of the micro-op SRAM's bytes", 0, MAX_LOG_BYTES},
+    {"LOG_INP_BUFF_SIZE", "log2 of the input SRAM's bytes", 0, MAX_LOG_BYTES},
+    {"LOG_WGT_BUFF_SIZE", "log2 of the weight SRAM's bytes", 0, MAX_LOG_BYTES},
+    {"LOG_ACC_BUFF_SIZE", "log2 of the accumulator SRAM's bytes", 0, MAX_LOG_BYTES},
+    {.name = "HW_VER"},
+    {"CLOCK_MHZ", "the clock in MHz", 0.1, 10000},
+    {"BUS_WIDTH", "the bits of a bus beat", 8, 1024},
+    {"BURST_LENGTH", "the most beats in a burst", 1, MAX_BURST},
+    {"MEM_LATENCY", "the cycles from a read address to its data", 1, 1e6},
+    {"OUTSTANDING", "the bursts in flight", 1, MAX_OUTSTANDING},
+    {"MEM_BANDWIDTH", "the DRAM's bytes per cycle", 0.01, 1e6},
+    {"PORT_BANDWIDTH", "the port's bytes per cycle in each direction", 0.01, 1e6},
+    {"MEM_READ_INTERVAL", "the fewest cycles from one read beat to the next", 1, 1e4},
+    {"MEM_WRITE_LATENCY", "the cycles from a burst's last written beat to its response", 1, 1e6},
+    {.name = "CORE"},
+    {"LOG_ARRAY_INPUTS", "log2 of the array's input channels", 0, MAX_LOG_SHAPE},
+    {"LOG_ARRAY_OUTPUTS", "log2 of the array's output channels", 0, MAX_LOG_SHAPE},
+    {"FINISH_PASSES", "the most passes of the ALU for a finish", 0, MAX_FINISH_PASSES},
+    {"MULTIPLY_PJ", "the picojoules of multiplying 8 by 8 bits", 0, 1e6},
+    {"ADD_PJ", "the picojoules of adding 32 bits", 0, 1e6},
+    {"SRAM_PJ", "the picojoules of reading or writing a byte on chip", 0, 1e6},
+    {"DRAM_PJ", "the picojoules of reading or writing a byte of DRAM", 0, 1e6},
+    {"SRAM_PORTS", "the ports of an SRAM bank", 1, 2},
+    {"LAUNCH_US", "the host's microseconds for starting a job", 0, 1e9},
+    {"HOST_MOPS", "the host's millions of operations a second", 0.001, 1e9},
+    {"FILTER_CAP", "the size of the float engine's filter memory", 1, 1 << 20},
+    {"FILTER_COLUMNS", "the float engine's columns", 2, 256},
+    {"ZU3", "whether the float engine's ZU3 rule applies", 0, 1},
 };
 
 typedef struct {
@@ -108,79 +58,85 @@ typedef struct {
   Board *board;
 } Parser;
 
+// NULL if it is none of `keys`.
+static const Key *find_key(const char *name) {
+  for (const Key *key = keys; key < keys + COUNT_OF(keys); key++)
+    if (text_equal(name, key->name))
+      return key;
+  return NULL;
+}
+
+// VTA sets the others, whatever the file says.
 static bool is_known(const char *name) {
-  for (int key = 0; key < KEYS; key++)
-    if (text_equal(name, keys[key].name))
-      return true;
-  return false;
+  return find_key(name) || text_equal(name, "LOG_BLOCK_IN") || text_equal(name, "LOG_BLOCK_OUT") ||
+         text_equal(name, "LOG_OUT_WIDTH") || text_equal(name, "LOG_OUT_BUFF_SIZE");
 }
 
 // The key that an unknown one was probably meant to be: it is two edits away, or one contains the other.
 static const char *intended_key(const char *name) {
+  if (is_known(name))
+    return NULL;
   Nearest misspelt = {.word = name}, related = {.word = name};
-  for (int key = 0; key < FIRST_DERIVED_KEY; key++) {
-    nearest_offer(&misspelt, keys[key].name);
-    if (strlen(name) > 3 && (strcasestr(name, keys[key].name) || strcasestr(keys[key].name, name)))
-      nearest_offer(&related, keys[key].name);
+  for (const Key *key = keys; key < keys + COUNT_OF(keys); key++) {
+    nearest_offer(&misspelt, key->name);
+    if (strlen(name) > 3 && (strcasestr(name, key->name) || strcasestr(key->name, name)))
+      nearest_offer(&related, key->name);
   }
   return misspelt.distance <= 2 ? misspelt.best : related.best;
 }
 
-bool board_file_key_is_text(const char *key) {
-  return text_equal(key, keys[KEY_TARGET].name) || text_equal(key, keys[KEY_CORE].name);
-}
+bool board_file_key_is_text(const char *key) { return text_equal(key, "TARGET") || text_equal(key, "CORE"); }
 
 const char *board_file_key(const char *name) {
-  for (int key = 0; key < KEYS; key++)
-    if (strcasecmp(name, keys[key].name) == 0 && key != KEY_HW_VER && key < FIRST_DERIVED_KEY)
-      return keys[key].name;
-  const char *intended = is_known(name) ? NULL : intended_key(name);
-  if (intended)
-    fail("a board has no key %s; did you mean %s?", name, intended);
+  for (const Key *key = keys; key < keys + COUNT_OF(keys); key++)
+    if (strcasecmp(name, key->name) == 0 && !text_equal(key->name, "HW_VER"))
+      return key->name;
+  if (intended_key(name))
+    fail("a board has no key %s; did you mean %s?", name, intended_key(name));
   fail("%s is no key that changes a board; docs/boards.md lists those that do", name);
 }
 
-static const json_t *required(const Parser *parser, Key key) {
-  const json_t *value = json_object_get(parser->values, keys[key].name);
+static const json_t *required(const Parser *parser, const char *key) {
+  const json_t *value = json_object_get(parser->values, key);
   if (value)
     return value;
-  for (void *at = json_object_iter(parser->values); at; at = json_object_iter_next(parser->values, at)) {
-    const char *name = json_object_iter_key(at), *intended = is_known(name) ? NULL : intended_key(name);
-    if (intended && text_equal(intended, keys[key].name))
-      fail("the key %s is missing, but there is \"%s\"; correct its spelling", intended, name);
+  const char *name = NULL;
+  json_object_foreach(parser->values, name, value) {
+    if (intended_key(name) && text_equal(intended_key(name), key))
+      fail("the key %s is missing, but there is \"%s\"; correct its spelling", key, name);
   }
-  fail("the key %s is missing; a board file needs it for %s", keys[key].name, keys[key].meaning);
+  fail("the key %s is missing; a board file needs it for %s", key, find_key(key)->meaning);
 }
 
 static const char *json_text(Arena *arena, const json_t *value) {
   return json_dumped(arena, value, JSON_ENCODE_ANY | JSON_COMPACT | JSON_REAL_PRECISION(DBL_DIG));
 }
 
-static double in_range(const Parser *parser, Key key, const json_t *value, bool right_kind, const char *kind) {
+static double in_range(const Parser *parser, const char *name, const json_t *value, bool right_kind,
+                       const char *kind) {
+  const Key *key = find_key(name);
   const double number = json_number_value(value);
   const char *hint = json_is_string(value) ? ", without quotes" : "";
   if (!right_kind && json_is_real(value))
     hint = ", without a decimal point";
-  if (!right_kind || number < keys[key].low || number > keys[key].high)
-    fail("%s is %.60s; it is %s, so give %s from %.10g to %.10g%s", keys[key].name,
-         json_text(parser->arena, value), keys[key].meaning, kind, keys[key].low, keys[key].high, hint);
+  if (!right_kind || number < key->low || number > key->high)
+    fail("%s is %.60s; it is %s, so give %s from %.10g to %.10g%s", name, json_text(parser->arena, value),
+         key->meaning, kind, key->low, key->high, hint);
   return number;
 }
 
-static int logarithm(const Parser *parser, Key key) {
+static int64_t power(const Parser *parser, const char *key) {
   const json_t *value = required(parser, key);
-  return (int)in_range(parser, key, value, json_is_integer(value), "an integer");
+  return (int64_t)1 << (int)in_range(parser, key, value, json_is_integer(value), "an integer");
 }
 
-static int64_t power(const Parser *parser, Key key) { return (int64_t)1 << logarithm(parser, key); }
-
-static double optional_number(const Parser *parser, Key key, double otherwise) {
-  const json_t *value = json_object_get(parser->values, keys[key].name);
+static double optional_number(const Parser *parser, const char *key, double otherwise) {
+  const json_t *value = json_object_get(parser->values, key);
   return value ? in_range(parser, key, value, json_is_number(value), "a number") : otherwise;
 }
 
-static int optional_integer(const Parser *parser, Key key, int otherwise) {
-  const json_t *value = json_object_get(parser->values, keys[key].name);
+static int optional_integer(const Parser *parser, const char *key, int otherwise) {
+  const json_t *value = json_object_get(parser->values, key);
   const bool whole = json_is_number(value) && fmod(json_number_value(value), 1) == 0;
   return value ? (int)in_range(parser, key, value, whole, "an integer") : otherwise;
 }
@@ -204,9 +160,9 @@ static const Platform *find_platform(const char *target, Warnings *warnings) {
 }
 
 static void parse_target(const Parser *parser) {
-  const json_t *target = required(parser, KEY_TARGET);
+  const json_t *target = required(parser, "TARGET");
   if (!json_is_string(target))
-    fail("TARGET is %.60s; give %s", json_text(parser->arena, target), keys[KEY_TARGET].meaning);
+    fail("TARGET is %.60s; give %s", json_text(parser->arena, target), find_key("TARGET")->meaning);
   Board *board = parser->board;
   board->target = text_printable(parser->arena, json_string_value(target));
   board->platform = find_platform(board->target, parser->warnings);
@@ -215,29 +171,29 @@ static void parse_target(const Parser *parser) {
 
 static void parse_timing(const Parser *parser) {
   Board *board = parser->board;
-  const int bus_bits = optional_integer(parser, KEY_BUS_WIDTH, 8 * board->platform->bus_bytes);
+  const int bus_bits = optional_integer(parser, "BUS_WIDTH", 8 * board->platform->bus_bytes);
   if (bus_bits & (bus_bits - 1))
     fail("BUS_WIDTH is %d; give a power of two, such as %d", bus_bits, 1 << ceil_log2(bus_bits));
   board->bus.bytes = bus_bits / 8;
-  board->bus.max_burst = optional_integer(parser, KEY_BURST, 16);
-  board->bus.latency = optional_integer(parser, KEY_LATENCY, 30);
-  board->bus.outstanding = optional_integer(parser, KEY_OUTSTANDING, 8);
-  board->bus.bytes_per_cycle = optional_number(parser, KEY_BANDWIDTH, 2 * board->bus.bytes);
-  board->bus.port_bytes_per_cycle = optional_number(parser, KEY_PORT_BANDWIDTH, 0);
-  board->sram_ports = optional_integer(parser, KEY_PORTS, 2);
-  board->clock_mhz = optional_number(parser, KEY_CLOCK, board->platform->clock_mhz);
-  board->launch_us = optional_number(parser, KEY_LAUNCH, 0);
-  board->host_mops = optional_number(parser, KEY_HOST, 1000);
+  board->bus.max_burst = optional_integer(parser, "BURST_LENGTH", 16);
+  board->bus.latency = optional_integer(parser, "MEM_LATENCY", 30);
+  board->bus.outstanding = optional_integer(parser, "OUTSTANDING", 8);
+  board->bus.bytes_per_cycle = optional_number(parser, "MEM_BANDWIDTH", 2 * board->bus.bytes);
+  board->bus.port_bytes_per_cycle = optional_number(parser, "PORT_BANDWIDTH", 0);
+  board->sram_ports = optional_integer(parser, "SRAM_PORTS", 2);
+  board->clock_mhz = optional_number(parser, "CLOCK_MHZ", board->platform->clock_mhz);
+  board->launch_us = optional_number(parser, "LAUNCH_US", 0);
+  board->host_mops = optional_number(parser, "HOST_MOPS", 1000);
 }
 
 static void parse_tiled(const Parser *parser) {
   Board *board = parser->board;
-  board->block_in = (int64_t)1 << optional_integer(parser, KEY_ARRAY_INPUTS, ceil_log2(board->block));
-  board->block_out = (int64_t)1 << optional_integer(parser, KEY_ARRAY_OUTPUTS, ceil_log2(board->block));
-  board->finish_passes = optional_integer(parser, KEY_FINISH, MAX_FINISH_PASSES);
-  board->read_interval = optional_integer(parser, KEY_READ_INTERVAL, 1);
-  board->write_latency = optional_integer(parser, KEY_WRITE_LATENCY, board->bus.latency);
-  const json_t *core = json_object_get(parser->values, keys[KEY_CORE].name);
+  board->block_in = (int64_t)1 << optional_integer(parser, "LOG_ARRAY_INPUTS", ceil_log2(board->block));
+  board->block_out = (int64_t)1 << optional_integer(parser, "LOG_ARRAY_OUTPUTS", ceil_log2(board->block));
+  board->finish_passes = optional_integer(parser, "FINISH_PASSES", MAX_FINISH_PASSES);
+  board->read_interval = optional_integer(parser, "MEM_READ_INTERVAL", 1);
+  board->write_latency = optional_integer(parser, "MEM_WRITE_LATENCY", board->bus.latency);
+  const json_t *core = json_object_get(parser->values, "CORE");
   while (core && !(json_is_string(core) && strcasecmp(json_string_value(core), core_names[board->core]) == 0))
     if (++board->core == CORE_KINDS)
       fail("CORE is %.60s; it names one of VTA's designs, so give \"hls\" or \"chisel\"",
@@ -245,45 +201,43 @@ static void parse_tiled(const Parser *parser) {
 }
 
 static void parse_energy(const Parser *parser) {
-  parser->board->energy = (EnergyTable){optional_number(parser, KEY_MULTIPLY_PJ, default_energy.multiply),
-                                        optional_number(parser, KEY_ADD_PJ, default_energy.add),
-                                        optional_number(parser, KEY_SRAM_PJ, default_energy.sram),
-                                        optional_number(parser, KEY_DRAM_PJ, default_energy.dram)};
+  parser->board->energy = (EnergyTable){optional_number(parser, "MULTIPLY_PJ", default_energy.multiply),
+                                        optional_number(parser, "ADD_PJ", default_energy.add),
+                                        optional_number(parser, "SRAM_PJ", default_energy.sram),
+                                        optional_number(parser, "DRAM_PJ", default_energy.dram)};
 }
 
 static void parse_array(const Parser *parser) {
   Board *board = parser->board;
-  board->input_bits = power(parser, KEY_INP_WIDTH);
-  board->weight_bits = power(parser, KEY_WGT_WIDTH);
-  board->accumulator_bits = power(parser, KEY_ACC_WIDTH);
-  board->batch = power(parser, KEY_BATCH);
-  board->block = power(parser, KEY_BLOCK);
+  board->input_bits = power(parser, "LOG_INP_WIDTH");
+  board->weight_bits = power(parser, "LOG_WGT_WIDTH");
+  board->accumulator_bits = power(parser, "LOG_ACC_WIDTH");
+  board->batch = power(parser, "LOG_BATCH");
+  board->block = board->block_in = board->block_out = power(parser, "LOG_BLOCK");
 }
 
+// They are cut for VTA's own array.
 static void parse_srams(const Parser *parser) {
   Board *board = parser->board;
-  const int64_t tensor = board->batch * board->block, accumulator_bytes = power(parser, KEY_ACC_SIZE);
-  const int64_t output_bytes = accumulator_bytes * board->input_bits / board->accumulator_bits;
-  if (output_bytes == 0)
+  SramGeometry *sram = board->sram;
+  sram[SRAM_ACCUMULATOR].bytes = power(parser, "LOG_ACC_BUFF_SIZE");
+  sram[SRAM_OUTPUT].bytes = sram[SRAM_ACCUMULATOR].bytes * board->input_bits / board->accumulator_bits;
+  if (sram[SRAM_OUTPUT].bytes == 0)
     fail("the output SRAM would be smaller than a byte; raise LOG_ACC_BUFF_SIZE to at least %d",
          ceil_log2(board->accumulator_bits / board->input_bits));
-  const int bus = board->bus.bytes;
-  SramGeometry *sram = board->sram;
-  sram[SRAM_INPUT] = sram_geometry(power(parser, KEY_INP_SIZE), board->input_bits * tensor, bus);
-  sram[SRAM_WEIGHT] =
-      sram_geometry(power(parser, KEY_WGT_SIZE), board->weight_bits * board->block * board->block, bus);
-  sram[SRAM_OUTPUT] = sram_geometry(output_bytes, board->input_bits * tensor, bus);
-  sram[SRAM_ACCUMULATOR] = sram_geometry(accumulator_bytes, board->accumulator_bits * tensor, bus);
-  sram[SRAM_MICRO_OP] = sram_geometry(power(parser, KEY_UOP_SIZE), MICRO_OP_BITS, bus);
+  sram[SRAM_INPUT].bytes = power(parser, "LOG_INP_BUFF_SIZE");
+  sram[SRAM_WEIGHT].bytes = power(parser, "LOG_WGT_BUFF_SIZE");
+  sram[SRAM_MICRO_OP] = sram_geometry(power(parser, "LOG_UOP_BUFF_SIZE"), MICRO_OP_BITS, board->bus.bytes);
+  board_cut_srams(board);
 }
 
 static void parse_conv_pe(const Parser *parser) {
   Board *board = parser->board;
   const ConvPeDevice usual = conv_pe_default_device();
-  board->conv_pe = (ConvPeDevice){
-      optional_integer(parser, KEY_FILTER_CAP, usual.filter_cap),
-      optional_integer(parser, KEY_COLUMN, usual.column),
-      optional_integer(parser, KEY_ZU3, text_starts_with(board->fpga_part, "xczu3")), (int)board->block};
+  board->conv_pe = (ConvPeDevice){optional_integer(parser, "FILTER_CAP", usual.filter_cap),
+                                  optional_integer(parser, "FILTER_COLUMNS", usual.column),
+                                  optional_integer(parser, "ZU3", text_starts_with(board->fpga_part, "xczu3")),
+                                  (int)board->block};
   if (board->conv_pe.column % 2)
     fail("FILTER_COLUMNS is %d, but filters are packed eight at a time; give an even number",
          board->conv_pe.column);
@@ -297,13 +251,13 @@ static const char *bitstream_name(Arena *arena, const Board *board) {
                       ceil_log2(board->sram[SRAM_ACCUMULATOR].bytes));
 }
 
-static void set_derived(const Parser *parser, Key key, int64_t amount) {
+static void set_derived(const Parser *parser, const char *key, int64_t amount) {
   const int derived = ceil_log2(amount);
-  const json_t *given = json_object_get(parser->values, keys[key].name);
+  const json_t *given = json_object_get(parser->values, key);
   if (given && !(json_is_number(given) && json_number_value(given) == derived))
-    warn(parser->warnings, "%s follows from other keys, so it is %d and not %.60s, as in VTA; remove it",
-         keys[key].name, derived, json_text(parser->arena, given));
-  if (json_object_set_new(parser->values, keys[key].name, json_integer(derived)) != 0)
+    warn(parser->warnings, "%s follows from other keys, so it is %d and not %.60s, as in VTA; remove it", key,
+         derived, json_text(parser->arena, given));
+  if (json_object_set_new(parser->values, key, json_integer(derived)) != 0)
     fail_out_of_memory();
 }
 
@@ -334,10 +288,10 @@ static void keep_setting(const Parser *parser, const char *name, const json_t *v
 
 static void keep_settings(const Parser *parser) {
   const Board *board = parser->board;
-  set_derived(parser, KEY_BLOCK_IN, board->block);
-  set_derived(parser, KEY_BLOCK_OUT, board->block);
-  set_derived(parser, KEY_OUT_WIDTH, board->input_bits);
-  set_derived(parser, KEY_OUT_SIZE, board->sram[SRAM_OUTPUT].bytes);
+  set_derived(parser, "LOG_BLOCK_IN", board->block);
+  set_derived(parser, "LOG_BLOCK_OUT", board->block);
+  set_derived(parser, "LOG_OUT_WIDTH", board->input_bits);
+  set_derived(parser, "LOG_OUT_BUFF_SIZE", board->sram[SRAM_OUTPUT].bytes);
   for (void *at = json_object_iter(parser->values); at; at = json_object_iter_next(parser->values, at))
     keep_setting(parser, json_object_iter_key(at), json_object_iter_value(at));
 }
@@ -352,9 +306,9 @@ const Board *board_file_parse(Arena *arena, BoardFile file, Warnings *warnings) 
   parse_target(&parser);
   parse_timing(&parser);
   parse_array(&parser);
+  parse_srams(&parser);
   parse_tiled(&parser);
   parse_energy(&parser);
-  parse_srams(&parser);
   parse_conv_pe(&parser);
   board->bitstream = bitstream_name(arena, board);
   keep_settings(&parser);

@@ -19,19 +19,15 @@ static bool is_file(const char *path) {
   return memory_file(path, false) || (stat(path, &status) == 0 && !S_ISDIR(status.st_mode));
 }
 
-static BoardFile load_file(Arena *arena, const char *path) {
-  const size_t outer = subject_begin("%s", path);
-  const BoardFile file = {path, json_read_object(arena, path)};
-  subject_end(outer);
-  return file;
-}
-
 BoardFile board_file_load(Arena *arena, const char *path) {
-  if (strchr(path, '/') || is_file(path))
-    return load_file(arena, path);
-  const char *name = text_ends_with(path, ".json") ? path : arena_printf(arena, "%s.json", path);
-  if (is_file(name))
-    return load_file(arena, name);
+  const bool as_given = strchr(path, '/') || is_file(path);
+  const char *name = as_given || text_ends_with(path, ".json") ? path : arena_printf(arena, "%s.json", path);
+  if (as_given || is_file(name)) {
+    const size_t outer = subject_begin("%s", name);
+    const BoardFile file = {name, json_read_object(arena, name)};
+    subject_end(outer);
+    return file;
+  }
   const char *names = NULL;
   for (int i = 0; i < COUNT_OF(shipped_boards); i++) {
     if (strcasecmp(name, shipped_boards[i].name) == 0)

@@ -1,10 +1,7 @@
 #include "formats/model_file.h"
 
-#include "base/text.h"
+#include "base/files.h"
 #include "formats/lists/layer_list.h"
-#include "formats/lists/topology_file.h"
-#include "formats/onnx/onnx_model.h"
-#include "formats/tflite/tflite_model.h"
 #include "passes/rewrite.h"
 
 #define MAX_MODEL_BYTES ((size_t)4 << 30) // A short file can ask for any amount.
@@ -54,11 +51,10 @@ static void require_shapes(const Network *network, const InputShapes *shapes) {
 }
 
 Network *model_file_read_with(Arena *arena, const char *path, ModelOptions options, Warnings *warnings) {
-  const uint64_t seed = options.seed;
   if (!path && options.cuts.count)
     fail("--cut needs a model; give one with --model");
   if (!path)
-    return layer_list_parse(arena, json_owned(arena, json_loads(built_in_layer, 0, NULL)), ".", seed);
+    return layer_list_parse(arena, json_owned(arena, json_loads(built_in_layer, 0, NULL)), ".", options.seed);
   const size_t outer = subject_begin("%s", path);
   arena = arena_child(arena);
   arena->limit = MAX_MODEL_BYTES;
@@ -68,9 +64,9 @@ Network *model_file_read_with(Arena *arena, const char *path, ModelOptions optio
   else if (text_ends_with(path, ".tflite") || text_ends_with(path, ".tflite.gz"))
     network = tflite_model_read(arena, file_read(arena, path, MAX_FILE_BYTES), &options, warnings);
   else if (text_ends_with(path, ".json"))
-    network = layer_list_parse(arena, json_read_object(arena, path), path, seed);
+    network = layer_list_parse(arena, json_read_object(arena, path), path, options.seed);
   else if (text_ends_with(path, ".csv"))
-    network = topology_file_read(arena, path, seed, !options.only_times, warnings);
+    network = topology_file_read(arena, path, &options, warnings);
   else
     fail("the name does not tell the format; a model ends in .onnx, .onnx.gz, .tflite, .json or .csv");
   require_shapes(network, &options.shapes);

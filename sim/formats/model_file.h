@@ -1,9 +1,7 @@
 // Any model file, told by its ending.
 #pragma once
 
-#include "base/warnings.h"
-#include "formats/model_options.h"
-#include "net/network.h"
+#include "formats/model_readers.h"
 
 // NULL gives the built-in VVAU layer. Messages name the file.
 Network *model_file_read_with(Arena *arena, const char *path, ModelOptions options, Warnings *warnings);

@@ -1,8 +1,8 @@
 // TFLite models against the outputs of TFLite's reference kernels, and what is left of them after damage.
 #include "cppsim/program.h"
 #include "formats/arrays/array_file.h"
+#include "formats/model_readers.h"
 #include "formats/tflite/flatbuffer.h"
-#include "formats/tflite/tflite_model.h"
 #include "machine/machine.h"
 #include "passes/rewrite.h"
 #include "support/inputs.h"

@@ -118,11 +118,9 @@ static void read_product(ListReader *reader, Window window, int channels, bool d
 }
 
 static void read_convolution(ListReader *reader, bool depthwise) {
-  Window window = list_image(reader);
-  window.kernel = list_extent(reader, "kernel", NULL);
-  window.stride = list_extent(reader, "stride", "1");
+  Window window = list_window(reader, false);
   window.dilation = list_extent(reader, "dilation", "1");
-  list_pad(reader, &window);
+  window_fit_output(&window, window.pad_after);
   read_product(reader, window, list_input_channels(reader), depthwise, image_shape(window.output, 1));
 }
 
@@ -132,15 +130,9 @@ void list_depthwise(ListReader *reader) { read_convolution(reader, true); }
 void list_transposed(ListReader *reader) {
   if (!list_is_float(reader))
     fail("a conv_transpose takes only FLOAT32; give the input that type");
-  Window window = list_image(reader);
-  window.kernel = list_extent(reader, "kernel", NULL);
-  window.stride = list_extent(reader, "stride", "1");
-  const Setting pad = field_setting(&reader->fields, "pad", "0"),
-                extra = field_setting(&reader->fields, "output_pad", "0");
-  const Padding padding = setting_padding(&pad);
-  window.pad = padding.before;
-
-  window_fit_transposed(&window, padding.after, setting_extent(&extra, 0));
+  Window window = list_window(reader, false);
+  const Setting extra = field_setting(&reader->fields, "output_pad", "0");
+  window_fit_transposed(&window, window.pad_after, setting_extent(&extra, 0));
   read_product(reader, window, list_input_channels(reader), false, image_shape(window.output, 1));
   reader->layer->product.transposed = true;
 }

@@ -9,18 +9,18 @@ Extent list_extent(ListReader *reader, const char *key, const char *fallback) {
   return setting_extent(&setting, 1);
 }
 
-Window list_image(const ListReader *reader) {
-  const Shape shape = list_input_shape(reader);
-  if (shape.rank != 4)
+Window list_window(ListReader *reader, bool side_by_side) {
+  if (list_input_shape(reader).rank != 4)
     fail("it needs an input of [height, width, channels]");
-  return window_pointwise((Extent){(int)shape.dims[1], (int)shape.dims[2]});
-}
-
-void list_pad(ListReader *reader, Window *window) {
+  Window window = window_pointwise(shape_extent(list_input_shape(reader)));
+  window.kernel = list_extent(reader, "kernel", NULL);
+  window.stride =
+      side_by_side && !field(&reader->fields, "stride") ? window.kernel : list_extent(reader, "stride", "1");
   const Setting pad = field_setting(&reader->fields, "pad", "0");
   const Padding padding = setting_padding(&pad);
-  window->pad = padding.before;
-  window_fit_output(window, padding.after);
+  window.pad = padding.before;
+  window.pad_after = padding.after;
+  return window;
 }
 
 Bounds list_bounds(ListReader *reader, DataType type) {

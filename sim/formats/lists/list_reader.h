@@ -21,9 +21,7 @@ static inline int list_input_channels(const ListReader *reader) {
   return shape_channels(list_input_shape(reader));
 }
 
-static inline bool list_is_float(const ListReader *reader) {
-  return layer_input(reader->layer)->type.kind == TYPE_FLOAT;
-}
+static inline bool list_is_float(const ListReader *reader) { return layer_is_float(reader->layer); }
 
 // Gives the layer its output.
 void list_give(ListReader *reader, Shape shape, DataType type);
@@ -35,11 +33,9 @@ static inline void list_take_vectors(ListReader *reader) {
 
 Extent list_extent(ListReader *reader, const char *key, const char *fallback);
 
-// Every pixel of the input by itself. Fails unless the input is an image.
-Window list_image(const ListReader *reader);
-
-// Reads `pad` and sets the output size.
-void list_pad(ListReader *reader, Window *window);
+// Reads `kernel`, `stride` and `pad`, and leaves the output's size to the caller. Without a stride, the windows
+// lie one pixel apart, or side by side. Fails unless the input is an image.
+Window list_window(ListReader *reader, bool side_by_side);
 
 // Reads `relu`, and gives the range of the type or its part from 0 up.
 Bounds list_bounds(ListReader *reader, DataType type);

@@ -1,6 +1,6 @@
-#include "formats/lists/topology_file.h"
+// SCALE-Sim's topology files: a CSV row for each convolution or matrix product. docs/models.md has the columns.
+#include "formats/model_readers.h"
 
-#include "base/text.h"
 #include "formats/csv.h"
 #include "formats/json.h"
 #include "net/operation.h"
@@ -8,7 +8,6 @@
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 #include <strings.h>
 
 enum { MAX_TOPOLOGY_BYTES = 1 << 22 };
@@ -253,13 +252,13 @@ static int read_header(Reader *reader, CsvRows rows) {
   return (int)(reader->header - rows.items) + 1;
 }
 
-Network *topology_file_read(Arena *arena, const char *path, uint64_t seed, bool draws, Warnings *warnings) {
+Network *topology_file_read(Arena *arena, const char *path, const ModelOptions *options, Warnings *warnings) {
   const CsvRows rows = csv_rows(arena, text_file_read(arena, path, MAX_TOPOLOGY_BYTES));
   Reader reader = {.arena = arena,
                    .network = NEW(arena, Network),
                    .names = json_owned(arena, json_object()),
                    .warnings = warnings,
-                   .draws = draws};
+                   .draws = !options->only_times};
   int titles = 0;
   for (int i = read_header(&reader, rows); i < rows.count; i++) {
     const CsvRow cut = without_remark(reader.form, rows.items[i]), *row = &cut;
@@ -271,7 +270,7 @@ Network *topology_file_read(Arena *arena, const char *path, uint64_t seed, bool 
            row->cells.items[NAME]);
     subject_end(outer);
   }
-  Random random = {~seed};
+  Random random = {~options->seed};
   for (int i = 0; i < reader.network->layers.count; i++)
     finish_product(&reader, &random, &reader.network->layers.items[i]->product);
   return reader.network;

@@ -1,9 +1,6 @@
 #include "formats/onnx/onnx_edit.h"
 
-#include <string.h>
-
 #define MESSAGE(arena, Type, ...) ((Type *)arena_copy(arena, &(Type)__VA_ARGS__, sizeof(Type)))
-#define ONLY(arena, pointer) arena_copy(arena, &(pointer), sizeof(pointer))
 
 bool onnx_set_attribute(Arena *arena, Onnx__NodeProto *node, Setting setting, bool is_list) {
   Onnx__AttributeProto *attribute = (Onnx__AttributeProto *)onnx_attribute(node, setting.key);
@@ -64,7 +61,7 @@ Onnx__TensorAnnotation *onnx_annotation_of(Arena *arena, const Tensor *tensor) {
   Onnx__TensorAnnotation *annotation = MESSAGE(arena, Onnx__TensorAnnotation, ONNX__TENSOR_ANNOTATION__INIT);
   annotation->tensor_name = (char *)tensor->name;
   annotation->n_quant_parameter_tensor_names = 1;
-  annotation->quant_parameter_tensor_names = ONLY(arena, pair);
+  annotation->quant_parameter_tensor_names = arena_copy(arena, &pair, sizeof pair);
   return annotation;
 }
 

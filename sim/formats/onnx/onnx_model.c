@@ -1,5 +1,5 @@
 // Goes through a graph's nodes, and then runs the passes that its form needs.
-#include "formats/onnx/onnx_model.h"
+#include "formats/model_readers.h"
 
 #include "formats/finn/finn_graph.h"
 #include "formats/onnx/operators/catalogue.h"

@@ -12,21 +12,16 @@ Decoder decoder_new(Arena *arena, size_t file_bytes) {
   return (Decoder){.arena = arena, .budget = 8 * file_bytes + OVERHEAD_BUDGET};
 }
 
-static void take_chunk(void *context) {
-  Decoder *decoder = context;
-  decoder->free = arena_alloc(decoder->arena, 1, decoder->wanted);
-  decoder->free_bytes = decoder->wanted;
-}
-
+// It may fail through protobuf-c, which holds nothing but what it gets here.
 static void *decoder_alloc(void *context, size_t size) {
   Decoder *decoder = context;
   size = (size_t)round_up((int64_t)size + 1, 8);
-  decoder->past_limit |=
-      size > decoder->budget || decoder->stack_top - (char *)__builtin_frame_address(0) > STACK_BUDGET;
-  decoder->wanted = size > CHUNK ? size : CHUNK;
-  // A failure must not unwind through protobuf-c, so it waits until that has returned.
-  if (decoder->past_limit || (size > decoder->free_bytes && !attempt(take_chunk, decoder, &decoder->error)))
-    return NULL;
+  if (size > decoder->budget || decoder->stack_top - (char *)__builtin_frame_address(0) > STACK_BUDGET)
+    fail("it is nested too deeply or has too many parts to be a real model");
+  if (size > decoder->free_bytes) {
+    decoder->free_bytes = size > CHUNK ? size : CHUNK;
+    decoder->free = arena_alloc(decoder->arena, 1, decoder->free_bytes);
+  }
   decoder->budget -= size;
   decoder->free_bytes -= size;
   decoder->free += size;
@@ -78,10 +73,12 @@ static size_t sift(Decoder *decoder, Bytes rest, unsigned number, uint8_t *kept,
     if (!take_field(&rest, &tag, &value))
       return SIZE_MAX;
     const bool is_set_aside = tag == 8 * number + PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED;
-    if (kept && is_set_aside && decoder_alloc(decoder, 2 * sizeof value)) // The list counts against the budget.
+    if (kept && is_set_aside) {
+      decoder_alloc(decoder, 2 * sizeof value); // The list counts against the budget.
       APPEND(decoder->arena, *set_aside, value);
-    else if (kept && !is_set_aside)
+    } else if (kept) {
       memcpy(kept + size, start, (size_t)(rest.data - start));
+    }
     size += is_set_aside ? 0 : (size_t)(rest.data - start);
   }
   return size;
@@ -91,14 +88,10 @@ void *decode_without(Decoder *decoder, const ProtobufCMessageDescriptor *descrip
                      unsigned number, Pieces *set_aside) {
   decoder->stack_top = __builtin_frame_address(0);
   const size_t size = sift(decoder, bytes, number, NULL, NULL);
-  uint8_t *kept = size == SIZE_MAX ? NULL : decoder_alloc(decoder, size);
-  ProtobufCAllocator allocator = {decoder_alloc, decoder_free, decoder};
-  void *message = kept ? protobuf_c_message_unpack(descriptor, &allocator,
-                                                   sift(decoder, bytes, number, kept, set_aside), kept)
-                       : NULL;
-  if (*decoder->error.message)
-    fail_again(&decoder->error);
-  if (decoder->past_limit)
-    fail("it is nested too deeply or has too many parts to be a real model");
-  return message;
+  if (size == SIZE_MAX)
+    return NULL;
+  uint8_t *kept = decoder_alloc(decoder, size);
+  sift(decoder, bytes, number, kept, set_aside);
+  return protobuf_c_message_unpack(descriptor, &(ProtobufCAllocator){decoder_alloc, decoder_free, decoder},
+                                   size, kept);
 }

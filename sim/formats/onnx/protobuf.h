@@ -9,9 +9,7 @@ typedef struct {
   Arena *arena;
   const char *stack_top;
   char *free;
-  size_t free_bytes, budget, wanted;
-  bool past_limit;
-  Error error; // Of an allocation.
+  size_t free_bytes, budget;
 } Decoder;
 
 // For a file of this size. Its messages live in the arena.

@@ -1,14 +1,11 @@
 // Goes through a TFLite graph's operators, and hands each to its reader. What cannot be read is noted, so that
 // one refusal names it all.
-#include "formats/tflite/tflite_model.h"
+#include "formats/model_readers.h"
 
-#include "base/text.h"
-#include "formats/open_axes.h"
 #include "formats/tflite/tflite_operator.h"
 #include "passes/constants.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 // The schema's field numbers.
 enum { MODEL_VERSION, MODEL_CODES, MODEL_GRAPHS, MODEL_BUFFERS = 4 };
@@ -78,14 +75,14 @@ static void read_outline(Graph *graph, FlatTable table, FlatVector codes) {
     fail("the model has %d operators; it needs 1 to %d", graph->operators.count, MAX_LAYERS);
   outline->inputs = names_of(graph, indices_of(table, GRAPH_INPUTS));
   for (int i = 0; i < graph->operators.count; i++) {
-    const FlatTable operator= flat_table_at(graph->operators, i);
-    OutlineNode node = {.op = operator_name(graph->arena, codes, operator)};
-    node.outputs = names_of(graph, indices_of(operator, OPERATOR_OUTPUTS));
-    node.inputs = names_of(graph, indices_of(operator, OPERATOR_INPUTS));
+    const FlatTable entry = flat_table_at(graph->operators, i);
+    OutlineNode node = {.op = operator_name(graph->arena, codes, entry)};
+    node.outputs = names_of(graph, indices_of(entry, OPERATOR_OUTPUTS));
+    node.inputs = names_of(graph, indices_of(entry, OPERATOR_INPUTS));
     node.is_custom = text_starts_with(node.op, "CUSTOM");
     node.only_converts =
         strstr(node.op, "QUANTIZE") || text_equal(node.op, "RESHAPE") || text_equal(node.op, "CAST");
-    if (has_state(graph, node.op, indices_of(operator, OPERATOR_INPUTS)))
+    if (has_state(graph, node.op, indices_of(entry, OPERATOR_INPUTS)))
       node.flaw = "it keeps state from one frame to the next, and models with state are not simulated";
     else if (!find_reader(node.op))
       node.flaw = "";

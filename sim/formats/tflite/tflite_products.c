@@ -67,9 +67,13 @@ static Layer *build_product(const TfliteOperator *op, Tensor *input, Product pro
 }
 
 // The readers' variant is the field of the activation. The dilations follow it.
-static Tensor *finish_convolution(const TfliteOperator *op, Tensor *input, Product product, int bias_port) {
-  Layer *layer = build_product(op, input, product, image_shape(product.window.output, product.filters));
-  rescale_product(op->builder.arena, layer, read_biases(op, bias_port, product.filters),
+static Tensor *build_convolution(const TfliteOperator *op, Tensor *input, const Tensor *matrix, Window window,
+                                 int groups, bool transposed) {
+  const int filters = shape_channels(matrix->shape);
+  const Product product = {window,  transposed, shape_channels(input->shape),
+                           filters, groups,     .weights = matrix};
+  Layer *layer = build_product(op, input, product, image_shape(window.output, filters));
+  rescale_product(op->builder.arena, layer, read_biases(op, transposed ? 3 : 2, filters),
                   tflite_activation(op, op->reader->variant), input->type.kind == TYPE_UINT);
   return tflite_for_each_image(op, layer);
 }
@@ -85,13 +89,8 @@ static Tensor *read_conv(const TfliteOperator *op) {
   const int channels = shape_channels(input->shape), filters = (int)weights->shape.dims[0],
             groups = channels / shape_channels(weights->shape);
   require_fit(groups * shape_channels(weights->shape) == channels && filters % groups == 0, input, weights);
-  return finish_convolution(op, input,
-                            (Product){.window = read_window(op, input, weights),
-                                      .channels = channels,
-                                      .filters = filters,
-                                      .groups = groups,
-                                      .weights = filters_last(op->builder.arena, weights)},
-                            2);
+  return build_convolution(op, input, filters_last(op->builder.arena, weights), read_window(op, input, weights),
+                           groups, false);
 }
 
 static Tensor *read_depthwise(const TfliteOperator *op) {
@@ -99,14 +98,8 @@ static Tensor *read_depthwise(const TfliteOperator *op) {
   const Tensor *weights = read_weights(op, 4, 3);
   const int channels = shape_channels(input->shape), filters = shape_channels(weights->shape);
   require_fit(weights->shape.dims[0] == 1 && filters % channels == 0, input, weights);
-  return finish_convolution(
-      op, input,
-      (Product){.window = read_window(op, input, weights),
-                .channels = channels,
-                .filters = filters,
-                .groups = channels,
-                .weights = as_matrix(op->builder.arena, weights, tensor_elements(weights) / filters)},
-      2);
+  const Tensor *matrix = as_matrix(op->builder.arena, weights, tensor_elements(weights) / filters);
+  return build_convolution(op, input, matrix, read_window(op, input, weights), channels, false);
 }
 
 static Tensor *read_transposed_conv(const TfliteOperator *op) {
@@ -125,14 +118,7 @@ static Tensor *read_transposed_conv(const TfliteOperator *op) {
   window.input = tflite_size(input->shape);
   if (extent_area(window.stride) > MAX_PHASES)
     fail("its strides multiply to %" PRId64 "; the limit is %d", extent_area(window.stride), MAX_PHASES);
-  return finish_convolution(op, input,
-                            (Product){.window = window,
-                                      .transposed = true,
-                                      .channels = shape_channels(input->shape),
-                                      .filters = shape_channels(output),
-                                      .groups = 1,
-                                      .weights = filters_last(op->builder.arena, weights)},
-                            3);
+  return build_convolution(op, input, filters_last(op->builder.arena, weights), window, 1, true);
 }
 
 // The matrix is [depth, filters], and the input is taken as rows of that depth.
@@ -146,13 +132,9 @@ static Tensor *build_dense(const TfliteOperator *op, Tensor *input, const Tensor
   shape.dims[shape.rank - 1] = filters;
   if (shape_elements(shape) == tensor_elements(op->output) && shape_channels(op->output->shape) == filters)
     shape = op->output->shape;
-  Layer *layer = build_product(op, input,
-                               (Product){.window = window_pointwise((Extent){(int)rows, 1}),
-                                         .channels = depth,
-                                         .filters = filters,
-                                         .groups = 1,
-                                         .weights = matrix},
-                               shape);
+  const Product product = {window_pointwise((Extent){(int)rows, 1}), .channels = depth, .filters = filters,
+                           .groups = 1, .weights = matrix};
+  Layer *layer = build_product(op, input, product, shape);
   rescale_product(op->builder.arena, layer, read_biases(op, 2, filters), limits, !matrix->quantisation.scales);
   return layer_output(layer);
 }
