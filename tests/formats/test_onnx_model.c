@@ -163,6 +163,19 @@ Test(onnx_model, an_attribute_without_a_name_is_an_unknown_one) {
   }
 }
 
+// A model has a graph, whose node has an attribute, which has a graph again.
+Test(onnx_model, graphs_nested_without_end_are_refused) {
+  enum { MESSAGES = 30001, HEADER_BYTES = 4 };
+  static const uint8_t fields[] = {6, 1, 5};
+  static uint8_t file[MESSAGES][HEADER_BYTES];
+  for (int i = 0; i < MESSAGES; i++) {
+    const int size = (MESSAGES - 1 - i) * HEADER_BYTES;
+    memcpy(file[i], (uint8_t[]){8 * (i ? fields[i % 3] : 7) + 2, size | 0x80, size >> 7 | 0x80, size >> 14},
+           HEADER_BYTES);
+  }
+  assert_model_refused(scratch_file("m.onnx", file, sizeof file), "nested too deeply");
+}
+
 // On an input of -1s, with the constant [10, 20].
 Test(onnx_model, the_operator_set_decides_which_axis_a_node_means) {
   static const struct {

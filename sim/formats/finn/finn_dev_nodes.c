@@ -1,5 +1,6 @@
 // The operators that are new in FINN's development branch, and those of FINN+.
 #include "formats/finn/finn_nodes.h"
+#include "formats/onnx/operators/operators.h"
 
 // A scalar has an empty list.
 static Shape shape_or_scalar(const NodeReader *node, const char *key) {
@@ -50,11 +51,7 @@ static const float *read_by_channel(NodeReader *node, int port, float otherwise)
   const int channels = node->layer->channels;
   if ((size_t)port >= node->proto->n_input)
     return tensor_repeated_floats(node->arena, &(Tensor){.values = &otherwise}, channels);
-  const Tensor *given = node_constant_as(node, port, float_type());
-  const int64_t count = tensor_elements(given);
-  if ((count != 1 && count != channels) || !all_finite(given->values, count))
-    fail("%s must hold one finite number, or one for each of the %d channels", given->name, channels);
-  return tensor_repeated_floats(node->arena, given, channels);
+  return node_channel_constant(node, port, channels);
 }
 
 static void read_requant(NodeReader *node) {
