@@ -1,7 +1,7 @@
 #include "folding/stopwatch.h"
 
 #include "base/text.h"
-#include "sizing/bench.h"
+#include "sizing/pace.h"
 
 double least_interval(const Layer *layer) {
   const int64_t reads = tensor_elements(layer_input(layer)) / unit_input_lanes(layer, 0),
@@ -30,7 +30,7 @@ static double simulate(const Stopwatch *stopwatch, const Layer *layer) {
   setup.target.frames = 1;
   setup.target.fix_defects = true;
   const double interval =
-      unit_interval(scratch, design_build_quietly(scratch, &alone, setup), 0, stopwatch->progress);
+      pace_alone(scratch, design_build_quietly(scratch, &alone, setup), 0, NULL, stopwatch->progress).interval;
   arena_release(scratch);
   return interval;
 }

@@ -5,7 +5,6 @@
 #include "dataflow/interval.h"
 #include "sizing/deadlock_fix.h"
 #include "sizing/hazard_fix.h"
-#include "sizing/layers.h"
 #include "sizing/variant.h"
 
 // NULL if the search finds none.
@@ -16,8 +15,7 @@ static const char *depths_advice(Arena *arena, const Design *design, const Progr
   const char *text = NULL;
   for (int stream = 0; stream < design->streams.count; stream++)
     if (depths[stream])
-      text = arena_printf(arena, "%s%s%s", text ? text : "", text ? ", and " : "",
-                          fifo_fix_text(arena, fifo_fix(design, stream, depths[stream])));
+      text = text_joined(arena, text, ", and ", fifo_fix_text(arena, fifo_fix(design, stream, depths[stream])));
   return text ? text : condition.hazard ? condition.hazard->advice : NULL;
 }
 

@@ -1,12 +1,8 @@
 // A table of the trials so far, which all threads share, and the identities that key it.
-#include "sizing/bench.h"
-
-#include "base/random.h"
-#include "sizing/variant.h"
+#include "sizing/study.h"
 #include "units/queue.h"
 
 #include <pthread.h>
-#include <stdatomic.h>
 
 enum { BUCKETS = 4096 };
 
@@ -23,10 +19,9 @@ struct Bench {
   Arena *arena;
   pthread_mutex_t lock;
   Entry *buckets[BUCKETS];
-  _Atomic int64_t work;
 };
 
-uint64_t hash_with(uint64_t hash, uint64_t value) { return random_bits(&(Random){hash * 31 + value}); }
+static uint64_t hash_with(uint64_t hash, uint64_t value) { return random_bits(&(Random){hash * 31 + value}); }
 
 Bench *bench_new(Arena *arena) {
   Bench *bench = NEW(arena, Bench);
@@ -35,9 +30,6 @@ Bench *bench_new(Arena *arena) {
   return bench;
 }
 
-int64_t bench_work(const Bench *bench) { return bench->work; }
-void bench_charge(Bench *bench, int64_t work) { bench->work += work; }
-
 static void unlock(void *lock) { pthread_mutex_unlock(lock); }
 
 static void hold(Arena *arena, pthread_mutex_t *lock) {
@@ -45,9 +37,10 @@ static void hold(Arena *arena, pthread_mutex_t *lock) {
   arena_defer(arena, unlock, lock);
 }
 
-// The entry is this thread's until the arena is released.
-static Entry *claim(Arena *arena, Bench *bench, uint64_t key) {
-  Arena *table = arena_child(arena);
+// The entry is this thread's until its run is released.
+static Entry *claim(const Study *study, uint64_t key) {
+  Bench *bench = study->bench;
+  Arena *table = arena_child(study->run);
   hold(table, &bench->lock);
   Entry **place = &bench->buckets[key % BUCKETS];
   while (*place && (*place)->key != key)
@@ -59,22 +52,8 @@ static Entry *claim(Arena *arena, Bench *bench, uint64_t key) {
   }
   Entry *entry = *place;
   arena_release(table);
-  hold(arena, &entry->lock);
+  hold(study->run, &entry->lock);
   return entry;
-}
-
-static Pace time_alone(Arena *arena, const Design *design, int node, const Timing **timing,
-                       const Progress *progress) {
-  bool *kept = NEW_ARRAY(arena, bool, design->nodes.count);
-  kept[node] = true;
-  return pace_of(arena, variant_of(arena, design, (Changes){.kept = kept}).design, 0, QUICK, timing, progress);
-}
-
-double unit_interval(Arena *arena, const Design *design, int node, const Progress *progress) {
-  Arena *scratch = arena_child(arena);
-  const double interval = time_alone(scratch, design, node, NULL, progress).interval;
-  arena_release(scratch);
-  return interval;
 }
 
 // A control's constants are its own affair, so a unit is known by how it behaves alone. Should two that differ
@@ -95,40 +74,43 @@ static uint64_t identity_of(const Timing *alone) {
   return identity;
 }
 
-Subject bench_subject(Arena *arena, Bench *bench, const Design *design, const uint64_t *hints,
-                      const Progress *progress) {
-  uint64_t *identities = NEW_ARRAY(arena, uint64_t, design->layer_nodes);
-  double *intervals = NEW_ARRAY(arena, double, design->layer_nodes);
-  Subject subject = {.design = design, .identities = identities, .intervals = intervals};
-  Arena *scratch = arena_child(arena);
-  for (int node = 0; node < design->layer_nodes; node++, arena_release(scratch)) {
-    Entry *entry = hints ? claim(scratch, bench, hints[node]) : NEW(scratch, Entry);
+// Units that are alike in the first scenario, and get the same depth, are timed once.
+void study_add_scenario(Study *study, const int *pipeline_depths) {
+  const Design *design = pipeline_depths
+                             ? design_with_pipeline_depths(study->arena, study->design, pipeline_depths)
+                             : study->design;
+  Scenario scenario = {design, NEW_ARRAY(study->arena, uint64_t, design->layer_nodes),
+                       .intervals = NEW_ARRAY(study->arena, double, design->layer_nodes)};
+  for (int node = 0; node < design->layer_nodes; node++, arena_release(study->run)) {
+    Entry *entry = pipeline_depths ? claim(study, hash_with(study->scenarios.items[0].identities[node],
+                                                            (uint64_t)pipeline_depths[node]))
+                                   : NEW(study->run, Entry);
     if (!entry->known) {
       const Timing *alone = NULL;
-      entry->pace = time_alone(scratch, design, node, &alone, progress);
+      entry->pace = pace_alone(study->run, design, node, &alone, study->progress);
       entry->identity = identity_of(alone);
-      bench_charge(bench, entry->pace.work);
       entry->known = true;
+      *study->work += entry->pace.work;
     }
-    identities[node] = entry->identity;
-    intervals[node] = entry->pace.interval;
-    if (entry->pace.interval > subject.interval) {
-      subject.interval = entry->pace.interval;
-      subject.slowest = node;
+    scenario.identities[node] = entry->identity;
+    scenario.intervals[node] = entry->pace.interval;
+    if (entry->pace.interval > scenario.interval) {
+      scenario.interval = entry->pace.interval;
+      scenario.slowest = node;
     }
   }
-  return subject;
+  APPEND(study->arena, study->scenarios, scenario);
 }
 
-static uint64_t key_of(Arena *arena, const Subject *subject, const bool *kept, const int *depths) {
-  const Design *design = subject->design;
+static uint64_t key_of(Arena *arena, const Scenario *scenario, const bool *kept, const int *depths) {
+  const Design *design = scenario->design;
   int *places = NEW_ARRAY(arena, int, design->nodes.count); // Among the kept units, from 1.
   uint64_t key = !kept;
   for (int node = 0, count = 0; node < design->layer_nodes; node++) {
     if (kept && !kept[node])
       continue;
     places[node] = ++count;
-    key = hash_with(key, subject->identities[node]);
+    key = hash_with(key, scenario->identities[node]);
     const Indices inputs = design->nodes.items[node].inputs;
     for (int port = 0; port < inputs.count; port++) {
       const int place = places[design->streams.items[inputs.items[port]].producer];
@@ -140,42 +122,16 @@ static uint64_t key_of(Arena *arena, const Subject *subject, const bool *kept, c
   return key;
 }
 
-typedef struct {
-  Arena arena;
-  Bench *bench;
-  const Subject *subject;
-  Changes changes;
-  double wanted;
-  const Progress *progress;
-  Pace pace;
-} Trial;
-
-static void run_trial(void *context) {
-  Trial *trial = context;
-  Arena *arena = &trial->arena;
-  Entry *entry = claim(arena, trial->bench,
-                       hash_with(key_of(arena, trial->subject, trial->changes.kept, trial->changes.depths),
-                                 (uint64_t)(trial->wanted * 1024)));
+Pace study_pace(const Study *study, int scenario, const bool *kept, const int *depths) {
+  const Scenario *timed = &study->scenarios.items[scenario];
+  const double wanted = study_interval(study, scenario);
+  Entry *entry = claim(study, hash_with(key_of(study->run, timed, kept, depths), (uint64_t)(wanted * 1024)));
   if (!entry->known) {
-    entry->pace = pace_of(arena, variant_of(arena, trial->subject->design, trial->changes).design,
-                          trial->wanted, trial->changes.kept ? QUICK : THOROUGH, NULL, trial->progress);
+    const Variant variant = variant_of(study->run, timed->design, (Changes){depths, true, .kept = kept});
+    entry->pace = pace_of(study->run, variant.design, wanted, kept ? QUICK : THOROUGH, NULL, study->progress);
     entry->known = true;
-    bench_charge(trial->bench, entry->pace.work);
+    *study->work += entry->pace.work;
   }
-  trial->pace = entry->pace;
-}
-
-Pace bench_pace(Bench *bench, const Subject *subject, const bool *kept, const int *depths, double wanted,
-                const Progress *progress) {
-  Trial trial = {.bench = bench,
-                 .subject = subject,
-                 .changes = {depths, true, .kept = kept},
-                 .wanted = wanted,
-                 .progress = progress};
-  Error error;
-  const bool ran = attempt(run_trial, &trial, &error); // Others may wait for its entry, so it ends here.
-  arena_release(&trial.arena);
-  if (!ran)
-    fail_again(&error);
-  return trial.pace;
+  arena_release(study->run);
+  return entry->pace;
 }

@@ -5,8 +5,6 @@
 
 #include "base/numbers.h"
 #include "dataflow/engine.h"
-#include "sizing/graph.h"
-#include "sizing/layers.h"
 #include "sizing/least_depth.h"
 #include "sizing/pace.h"
 #include "sizing/variant.h"
@@ -44,7 +42,7 @@ static int stream_to_deepen(Arena *arena, const Search *search, Variant variant,
     const int stream = variant.origin[ring.items[i]];
     if (!timing->wires[ring.items[i]].refused || !stream_is_inner(design, stream))
       continue;
-    const bool joins = design->nodes.items[design->streams.items[stream].consumer].inputs.count > 1;
+    const bool joins = consumer_of(design, stream)->inputs.count > 1;
     const int64_t had = max64(search->depths[stream], depth_before(design, stream)),
                   score = had ? had : joins - 2 * stream_frame_bits(design, stream);
     if (score > best_score) {

@@ -1,36 +1,26 @@
 // Runs the search for depths, judges its result, and keeps the best so far if it is stopped.
 #include "sizing/fifo_sizing.h"
 
+#include "dataflow/elaborate.h"
 #include "dataflow/interval.h"
-#include "sizing/lower_bound.h"
-#include "sizing/safety.h"
-#include "sizing/trim.h"
-
-#include <math.h>
+#include "sizing/steps.h"
 
 enum { BITS_WORTH_A_NOTE = 18 << 10 }; // One block RAM.
 
 int64_t node_fifo_bits(const Design *design, const Node *node) {
   const int depth = node_fifo(node).depth;
-  return depth ? depth * word_bits(design->streams.items[node->inputs.items[0]].format) : 0;
+  return depth ? depth * stream_width(design, node->inputs.items[0]) : 0;
 }
-
-typedef struct {
-  Study study;
-  DepthsFound found;
-  Conditions conditions;
-} Candidate;
 
 typedef struct {
   Arena *arena;
   SizingGoal goal;
-  const Board *board;
   Warnings *warnings;
   const Progress *callers;
   Progress progress; // The caller's, with the share that is done.
   double done;
+  _Atomic int64_t work;
   bool stopped, hazards_are_known;
-  Bench *bench;
   Candidate main;
   Sizing *sizing;
 } Sizer;
@@ -43,55 +33,41 @@ static bool goes_on(void *context, const char *stage, double fraction) {
   return !sizer->stopped;
 }
 
-static Study study_of(Sizer *sizer, const Design *design) {
-  return (Study){.arena = sizer->arena,
-                 .bench = sizer->bench,
-                 .design = design,
-                 .scenarios =
-                     scenarios_of(sizer->arena, sizer->bench, design, sizer->goal.hls_margin, &sizer->progress),
-                 .interval = sizer->goal.interval,
-                 .effort = (int64_t)(sizer->goal.effort * USUAL_EFFORT),
-                 .threads = sizer->goal.threads,
-                 .progress = &sizer->progress,
-                 .done = &sizer->done};
-}
-
-static void size(const Sizer *sizer, Candidate *candidate) {
+static void size(Candidate *candidate) {
   *candidate->study.done = 0;
-  find_depths(&candidate->study, &candidate->found);
-  candidate->conditions = make_safe(&candidate->study, sizer->board, &candidate->found);
+  find_depths(candidate);
+  make_safe(candidate);
 }
 
 // The bench has the run, unless words were added for safety.
 static Pace pace_of_best(const Candidate *candidate) {
-  return study_pace(&candidate->study, 0, NULL, candidate->found.best.depths, &(Progress){0});
+  return study_pace(&candidate->study, 0, NULL, candidate->best.depths);
 }
 
 static SizingPoint point_of(const Candidate *candidate) {
   return (SizingPoint){pace_of_best(candidate).interval,
-                       depths_bits(candidate->study.design, candidate->found.best.depths)};
+                       depths_bits(candidate->study.design, candidate->best.depths)};
 }
 
-static Study slower_study(const Sizer *sizer, double factor) {
-  Study study = sizer->main.study;
-  study.interval = ceil(factor * point_of(&sizer->main).interval);
-  return study;
+static Candidate slowed(const Sizer *sizer, double factor) {
+  Candidate slower = sizer->main;
+  slower.study.interval = ceil(factor * point_of(&sizer->main).interval);
+  return slower;
 }
 
 // Zeros if it is not safe.
-static SizingPoint slower_point(const Sizer *sizer, double factor) {
-  Candidate slower = {slower_study(sizer, factor), .found = sizer->main.found};
-  size(sizer, &slower);
-  return first_unmet(slower.conditions) ? (SizingPoint){0} : point_of(&slower);
+static SizingPoint safe_point(Candidate candidate) {
+  size(&candidate);
+  return first_unmet(candidate.conditions) ? (SizingPoint){0} : point_of(&candidate);
 }
 
 static void look_for_bargain(const Sizer *sizer) {
   const int64_t bits = point_of(&sizer->main).fifo_bits;
-  const Study slower = slower_study(sizer, 1.01);
+  const Candidate slower = slowed(sizer, 1.01);
   if (sizer->goal.interval || bits < BITS_WORTH_A_NOTE ||
-      !can_lose_most_bits(&slower, sizer->main.found.slots, sizer->main.found.best.depths))
+      !can_lose_most_bits(&slower.study, slower.best.depths))
     return;
-  const SizingPoint point = slower_point(sizer, 1.01);
+  const SizingPoint point = safe_point(slower);
   if (2 * point.fifo_bits < bits)
     sizer->sizing->bargain = point;
 }
@@ -102,7 +78,7 @@ static void add_trade_off(const Sizer *sizer) {
   Sizing *sizing = sizer->sizing;
   APPEND(sizer->arena, sizing->trade_off, point_of(&sizer->main));
   for (int i = 0; i < COUNT_OF(slowdowns); i++) {
-    const SizingPoint point = slower_point(sizer, slowdowns[i]);
+    const SizingPoint point = safe_point(slowed(sizer, slowdowns[i]));
     if (point.interval && point.fifo_bits < sizing->trade_off.items[sizing->trade_off.count - 1].fifo_bits)
       APPEND(sizer->arena, sizing->trade_off, point);
   }
@@ -116,11 +92,20 @@ static const char *fix_beyond_fifos(Sizer *sizer, const Condition *unmet) {
     return unmet->hazard->advice;
   for (Candidate easier; unmet && !unmet->hazard->advice; unmet = first_unmet(easier.conditions)) {
     replaced[unmet->victim] = true;
-    easier = (Candidate){.study = study_of(sizer, design_with_hls_units(sizer->arena, design, replaced))};
-    size(sizer, &easier);
+    easier = (Candidate){.study = sizer->main.study};
+    choose_scenarios(&easier.study, design_with_hls_units(sizer->arena, design, replaced));
+    size(&easier);
   }
   return arena_printf(sizer->arena, "%s, and size the design again",
                       replacement_text(sizer->arena, design, replaced));
+}
+
+static bool condition_stalls(const Condition *condition) {
+  const Design *design = condition->design;
+  bool any = false;
+  for (int node = design->layer_nodes; node < design->nodes.count; node++)
+    any |= design->nodes.items[node].control.period > 0;
+  return any;
 }
 
 static void report_hazards(Sizer *sizer) {
@@ -154,11 +139,11 @@ static void report_hazards(Sizer *sizer) {
 static void size_and_judge(void *context) {
   Sizer *sizer = context;
   Candidate *main = &sizer->main;
-  size(sizer, main);
+  size(main);
   report_hazards(sizer);
   sizer->hazards_are_known = true;
-  sizer->sizing->least_bits = lower_bound(&main->study, main->found.slots, main->found.best.depths,
-                                          bench_work(sizer->bench) / 16 * 17 + main->study.effort);
+  sizer->sizing->least_bits =
+      lower_bound(&main->study, main->best.depths, sizer->work / 16 * 17 + main->study.effort);
   look_for_bargain(sizer);
   if (sizer->goal.trade_off)
     add_trade_off(sizer);
@@ -166,7 +151,7 @@ static void size_and_judge(void *context) {
 
 static void describe(const Sizer *sizer) {
   const Study *study = &sizer->main.study;
-  const Verified *best = &sizer->main.found.best;
+  const Verified *best = &sizer->main.best;
   Sizing *sizing = sizer->sizing;
   sizing->sized = sized_network(sizer->arena, study->design, best->depths);
   sizing->point = point_of(&sizer->main);
@@ -176,7 +161,7 @@ static void describe(const Sizer *sizer) {
   sizing->scenarios = best->scenarios;
   sizing->is_least = best->is_least;
   sizing->safety_bits = best->safety_bits;
-  sizing->work = bench_work(sizer->bench);
+  sizing->work = sizer->work;
   sizing->interrupted = sizer->stopped;
   for (int stream = 0; stream < study->design->streams.count; stream++)
     sizing->is_split |= fifo_first_part(best->depths[stream]).depth < best->depths[stream];
@@ -190,27 +175,32 @@ static void describe(const Sizer *sizer) {
 
 const Sizing *size_fifos(Arena *arena, const Network *network, Setup setup, SizingGoal goal, Warnings *warnings,
                          const Progress *progress) {
-  Sizer *sizer = NEW(arena, Sizer);
-  *sizer = (Sizer){arena,
-                   goal,
-                   setup.board,
-                   warnings,
-                   progress,
-                   {goes_on, sizer},
+  Sizer sizer = {arena, goal, warnings, progress, {goes_on, &sizer}, .sizing = NEW(arena, Sizing)};
+  Study *study = &sizer.main.study;
+  *study = (Study){.arena = arena,
                    .bench = bench_new(arena),
-                   .sizing = NEW(arena, Sizing)};
+                   .board = setup.board,
+                   .hls_margin = goal.hls_margin,
+                   .interval = goal.interval,
+                   .effort = (int64_t)(goal.effort * USUAL_EFFORT),
+                   .work = &sizer.work,
+                   .threads = goal.threads,
+                   .progress = &sizer.progress,
+                   .done = &sizer.done};
+  study->run = arena_child(arena); // After the bench, which must outlast its claim.
   setup.board = NULL;
   setup.target.frames = LONG_RUN_FRAMES;
-  const Design *bare = design_without_fifos(arena, network, setup, warnings);
-  sizer->main.study = study_of(sizer, bare);
-  const Subject *usual = &sizer->main.study.scenarios.items[0];
+  choose_scenarios(study, design_build(arena, network_without_fifos(arena, network), setup, warnings));
+  const Scenario *usual = &study->scenarios.items[0];
   if (goal.interval && goal.interval < usual->interval)
     fail("node %s alone takes %.10g cycles a frame, so no FIFOs give %.10g; ask for more, or fold it further",
-         bare->nodes.items[usual->slowest].name, usual->interval, goal.interval);
+         study->design->nodes.items[usual->slowest].name, usual->interval, goal.interval);
   Error error;
-  if (!attempt(size_and_judge, sizer, &error) &&
-      !(error.kind == ERROR_CANCELLED && sizer->stopped && sizer->main.found.best.depths))
+  if (!attempt(size_and_judge, &sizer, &error) &&
+      !(error.kind == ERROR_CANCELLED && sizer.stopped && sizer.main.best.depths))
     fail_again(&error);
-  describe(sizer);
-  return sizer->sizing;
+  arena_release(study->run);
+  sizer.progress.report = NULL; // The last run is not to be stopped.
+  describe(&sizer);
+  return sizer.sizing;
 }

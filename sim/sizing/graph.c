@@ -1,7 +1,6 @@
 // Walks a design's streams to find rings, branches and neighbourhoods.
 #include "sizing/graph.h"
 
-#include "base/numbers.h"
 #include "sizing/variant.h"
 
 bool stream_is_inner(const Design *design, int stream) {
@@ -59,25 +58,8 @@ void widen(Arena *arena, const Design *design, const int *depths, int radius, bo
     }
 }
 
-int64_t stream_width(const Design *design, int stream) {
-  return word_bits(design->streams.items[stream].format);
-}
-
-int64_t stream_frame_bits(const Design *design, int stream) {
-  return design->streams.items[stream].beats * stream_width(design, stream);
-}
-
-int64_t stream_dearness(const Design *design, int stream) {
-  return stream_frame_bits(design, stream) * 64 + ceil_log2(stream_width(design, stream));
-}
-
-int cheapest_on_branch(const Design *design, int stream) {
-  for (int cheapest = stream;;) {
-    const Node *producer = &design->nodes.items[design->streams.items[stream].producer];
-    if (producer->inputs.count != 1 || producer->outputs.count != 1 ||
-        !stream_is_inner(design, producer->inputs.items[0]))
-      return cheapest;
-    stream = producer->inputs.items[0];
-    cheapest = stream_dearness(design, stream) < stream_dearness(design, cheapest) ? stream : cheapest;
-  }
+int next_on_branch(const Design *design, int stream, bool downstream) {
+  const Node *node = downstream ? consumer_of(design, stream) : producer_of(design, stream);
+  const int next = (downstream ? node->outputs : node->inputs).items[0];
+  return node->inputs.count + node->outputs.count == 2 && stream_is_inner(design, next) ? next : NO_STREAM;
 }

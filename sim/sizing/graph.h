@@ -3,6 +3,16 @@
 
 #include "dataflow/design.h"
 
+enum { NO_STREAM = -1 };
+
+static inline const Node *producer_of(const Design *design, int stream) {
+  return &design->nodes.items[design->streams.items[stream].producer];
+}
+
+static inline const Node *consumer_of(const Design *design, int stream) {
+  return &design->nodes.items[design->streams.items[stream].consumer];
+}
+
 // Whether a stream runs between two units.
 bool stream_is_inner(const Design *design, int stream);
 
@@ -16,11 +26,13 @@ bool mark_ring(Arena *arena, const Design *design, int first, int second, bool *
 // Adds the units that lie up to `radius` streams from the set, along streams whose `depths` are bounded.
 void widen(Arena *arena, const Design *design, const int *depths, int radius, bool *nodes);
 
-// Of a stream and those before it, back to the last fork or join, the least dear.
-int cheapest_on_branch(const Design *design, int stream);
+// The inner stream after or before one, or NO_STREAM where a fork, a join or an end comes first.
+int next_on_branch(const Design *design, int stream, bool downstream);
 
-// Orders streams by the bits that a frame takes on them, and then by width.
-int64_t stream_dearness(const Design *design, int stream);
+static inline int64_t stream_width(const Design *design, int stream) {
+  return word_bits(design->streams.items[stream].format);
+}
 
-int64_t stream_frame_bits(const Design *design, int stream);
-int64_t stream_width(const Design *design, int stream);
+static inline int64_t stream_frame_bits(const Design *design, int stream) {
+  return design->streams.items[stream].beats * stream_width(design, stream);
+}

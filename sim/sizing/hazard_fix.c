@@ -1,13 +1,10 @@
 // Lists the changes of depth around a unit that meets a hazard, and tries them.
 #include "sizing/hazard_fix.h"
 
-#include "sizing/layers.h"
 #include "sizing/variant.h"
 
-#include <stdlib.h>
 #include <string.h>
 
-enum { NONE = -1 };
 enum { REQUIRED_EFFORTS = 4, LEAST_MOVES = 8 };
 enum { REACH = 3 }; // Streams on either side of a unit whose FIFOs are tried.
 
@@ -29,71 +26,61 @@ typedef struct {
   int64_t work, latest_work, until;
 } Search;
 
-typedef struct {
-  bool runs;  // It neither deadlocks nor falls behind.
-  int victim; // The first unit that meets a hazard, or NONE.
-  const Hazard *hazard;
-  bool for_ever;
-} Verdict;
-
-static Verdict judge_with(Search *search, const Condition *condition, Care care) {
+// A copy of the condition, with the result that the depths now give.
+static Condition judge_with(Search *search, const Condition *condition, Care care) {
   Arena *scratch = arena_child(search->arena);
   const Variant variant =
       variant_of(scratch, condition->design, (Changes){search->depths, .split = search->split});
   const Timing *timing = NULL;
   const Pace pace = pace_of(scratch, variant.design, condition->interval, care, &timing, search->progress);
   search->work += search->latest_work = pace.work;
-  Verdict verdict = {!timing->deadlocked && (!condition->interval || pace.interval <= condition->interval),
-                     NONE, NULL, pace.in_step};
-  for (int node = 0; node < search->design->layer_nodes && !verdict.hazard; node++) {
-    verdict.hazard = hazard_met(timing, variant.node_of[node]);
-    verdict.victim = verdict.hazard ? node : NONE;
-  }
+  Condition verdict = *condition;
+  verdict.runs = !timing->deadlocked && (!condition->interval || pace.interval <= condition->interval);
+  verdict.for_ever = pace.in_step;
+  for (verdict.victim = 0; verdict.victim < search->design->layer_nodes; verdict.victim++)
+    if ((verdict.hazard = hazard_met(timing, variant.node_of[verdict.victim])))
+      break;
   arena_release(scratch);
   return verdict;
 }
 
 // Most that fail do so at once. Where a run is long anyway, it is not worth making two.
-static Verdict judge(Search *search, const Condition *condition) {
+static Condition judge(Search *search, const Condition *condition) {
   const bool is_short = search->latest_work < USUAL_EFFORT / 4 && search->work > 0;
-  const Verdict quick = judge_with(search, condition, is_short ? QUICK : UNTIL_IN_STEP);
+  const Condition quick = judge_with(search, condition, is_short ? QUICK : UNTIL_IN_STEP);
   return is_short && !quick.hazard && !quick.for_ever ? judge_with(search, condition, UNTIL_IN_STEP) : quick;
-}
-
-static void note_verdict(Condition *condition, Verdict verdict) {
-  condition->victim = verdict.victim;
-  condition->hazard = verdict.hazard;
-  condition->for_ever = verdict.for_ever;
 }
 
 // New depths for two streams, which may be the same.
 typedef struct {
   int streams[2], depths[2];
   int64_t bits;
-  int order;
 } Move;
 
 typedef LIST_OF(Move) Moves;
 
-static int depth_now(const Search *search, int stream) {
-  return search->depths[stream] ? search->depths[stream] : depth_before(search->design, stream);
+// Keeps them by rising bits, and otherwise in the order in which they came.
+static void add_move(Arena *arena, Moves *moves, Move move) {
+  APPEND(arena, *moves, move);
+  for (Move *at = &moves->items[moves->count - 1]; at > moves->items && at[-1].bits > move.bits; at--) {
+    at[0] = at[-1];
+    at[-1] = move;
+  }
 }
 
 // The next stream, from this one on, that no FIFO reads. That is the one on which a FIFO is resized.
 static int past_fifos(const Design *design, int stream) {
-  for (const Node *node; node_fifo(node = &design->nodes.items[design->streams.items[stream].consumer]).depth;)
-    stream = node->outputs.items[0];
+  while (node_fifo(consumer_of(design, stream)).depth)
+    stream = consumer_of(design, stream)->outputs.items[0];
   return stream;
 }
 
-// The stream after this one's consumer or before its producer, past FIFOs, or NONE at the design's end.
+// The stream after this one's consumer or before its producer, past FIFOs, or NO_STREAM at the design's end.
 static int next_stream(const Design *design, int stream, bool downstream) {
   for (;;) {
-    const int index =
-        downstream ? design->streams.items[stream].consumer : design->streams.items[stream].producer;
-    if (index >= design->layer_nodes)
-      return NONE;
-    const Node *node = &design->nodes.items[index];
+    const Node *node = downstream ? consumer_of(design, stream) : producer_of(design, stream);
+    if (!node->layer)
+      return NO_STREAM;
     stream = (downstream ? node->outputs : node->inputs).items[0];
     if (!node_fifo(node).depth)
       return past_fifos(design, stream);
@@ -101,55 +88,44 @@ static int next_stream(const Design *design, int stream, bool downstream) {
 }
 
 // The depths to try on one stream. A few words are three, or fewer than the FIFO has.
-static void add_steps(Arena *arena, const Search *search, int stream, bool few, Moves *steps) {
+static void add_steps(const Search *search, int stream, bool few, Moves *steps) {
   static const int extra_words[] = {1, 2, 3, 4, 5, 6, 8, 12, 16, 32, 64, 256};
-  const int had = depth_now(search, stream), shallowest = shallowest_fifo(search->design);
+  const Design *design = search->design;
+  const int had = search->depths[stream] ? search->depths[stream] : depth_before(design, stream);
   for (int i = 0; i < COUNT_OF(extra_words); i++) {
     const int depth = had + extra_words[i];
-    if (depth == fifo_legal_above(depth, shallowest) && depth < UNBOUNDED &&
+    if (depth == fifo_legal_above(depth, shallowest_fifo(design)) && depth < UNBOUNDED &&
         (!few || depth <= 3 || depth < 2 * had))
-      APPEND(arena, *steps,
-             (Move){{stream, stream},
-                    {depth, depth},
-                    .bits = extra_words[i] * word_bits(search->design->streams.items[stream].format)});
+      add_move(search->arena, steps,
+               (Move){{stream, stream}, {depth, depth}, extra_words[i] * stream_width(design, stream)});
   }
 }
 
-static int compare_moves(const void *first, const void *second) {
-  const Move *a = first, *b = second;
-  return a->bits != b->bits ? (a->bits > b->bits) - (a->bits < b->bits) : a->order - b->order;
-}
-
 // Every step on a stream near the unit, and every pair of steps on its own two streams.
-static Moves moves_around(Arena *arena, const Search *search, int node, bool few) {
+static Moves moves_around(const Search *search, int node, bool few) {
   const Design *design = search->design;
   Moves moves = {0}, own[2] = {{0}};
   for (int side = 0; side < 2; side++) {
     const Node *unit = &design->nodes.items[node];
     int stream = past_fifos(design, (side ? unit->outputs : unit->inputs).items[0]);
-    add_steps(arena, search, stream, few, &own[side]);
-    for (int i = 0; i < REACH && stream != NONE; i++, stream = next_stream(design, stream, side))
-      add_steps(arena, search, stream, few, &moves);
+    add_steps(search, stream, few, &own[side]);
+    for (int i = 0; i < REACH && stream != NO_STREAM; i++, stream = next_stream(design, stream, side))
+      add_steps(search, stream, few, &moves);
   }
   for (const Move *in = own[0].items; in != own[0].items + own[0].count; in++)
     for (const Move *out = own[1].items; out != own[1].items + own[1].count; out++)
-      APPEND(arena, moves,
-             (Move){{in->streams[0], out->streams[0]},
-                    {in->depths[0], out->depths[0]},
-                    .bits = in->bits + out->bits});
-  for (int i = 0; i < moves.count; i++)
-    moves.items[i].order = i;
-  if (moves.count)
-    qsort(moves.items, (size_t)moves.count, sizeof(Move), compare_moves);
+      add_move(
+          search->arena, &moves,
+          (Move){{in->streams[0], out->streams[0]}, {in->depths[0], out->depths[0]}, in->bits + out->bits});
   return moves;
 }
 
 static bool keeps_earlier_safe(Search *search, const Condition *condition) {
   for (const Condition *earlier = search->conditions.items; earlier < condition; earlier++) {
-    if (earlier->victim != NONE && !earlier->interval)
+    if (earlier->hazard && !earlier->interval)
       continue;
-    const Verdict verdict = judge(search, earlier);
-    if (!verdict.runs || (verdict.victim != NONE && earlier->victim == NONE))
+    const Condition verdict = judge(search, earlier);
+    if (!verdict.runs || (verdict.hazard && !earlier->hazard))
       return false;
   }
   return true;
@@ -157,16 +133,15 @@ static bool keeps_earlier_safe(Search *search, const Condition *condition) {
 
 // Makes the cheapest move that saves the condition's victim and all units before it. False if there is none.
 static bool save_victim(Search *search, Condition *condition) {
-  const Moves moves = moves_around(search->arena, search, condition->victim, !condition->required);
+  const Moves moves = moves_around(search, condition->victim, !condition->required);
   for (int i = 0; i < moves.count && search->work < search->until; i++) {
     const Move *move = &moves.items[i];
     const int had[] = {search->depths[move->streams[0]], search->depths[move->streams[1]]};
     for (int side = 0; side < 2; side++)
       search->depths[move->streams[side]] = move->depths[side];
-    const Verdict verdict = judge(search, condition);
-    if (verdict.runs && (verdict.victim == NONE || verdict.victim > condition->victim) &&
-        keeps_earlier_safe(search, condition)) {
-      note_verdict(condition, verdict);
+    const Condition verdict = judge(search, condition);
+    if (verdict.runs && verdict.victim > condition->victim && keeps_earlier_safe(search, condition)) {
+      *condition = verdict;
       return true;
     }
     for (int side = 0; side < 2; side++)
@@ -186,8 +161,8 @@ int avoid_hazards(Arena *arena, Conditions conditions, int *depths, bool split, 
     if (!condition->required && search.work + search.latest_work > optional_until)
       break;
     const int *before = arena_copy(search.arena, depths, bytes);
-    const Verdict verdict = judge(&search, condition);
-    note_verdict(condition, verdict);
+    const Condition verdict = judge(&search, condition);
+    *condition = verdict;
     // One condition that cannot be met must leave some effort for the others.
     search.until =
         search.work +
@@ -196,7 +171,7 @@ int avoid_hazards(Arena *arena, Conditions conditions, int *depths, bool split, 
       ;
     if (condition->hazard) { // Words that leave it unsafe are wasted.
       memcpy(depths, before, bytes);
-      note_verdict(condition, verdict);
+      *condition = verdict;
     } else if (verdict.hazard) {
       last_change = condition;
     }
@@ -204,7 +179,7 @@ int avoid_hazards(Arena *arena, Conditions conditions, int *depths, bool split, 
   }
   for (Condition *earlier = conditions.items; earlier < last_change; earlier++)
     if (earlier->hazard)
-      note_verdict(earlier, judge(&search, earlier));
+      *earlier = judge(&search, earlier);
   arena_release(search.arena);
   return (int)(condition - conditions.items);
 }
@@ -214,7 +189,7 @@ const bool *units_to_replace(Arena *arena, const Design *design, int victim, con
   replaced[victim] = true;
   for (;;) {
     const Condition condition = {.design = design_with_hls_units(arena, design, replaced)};
-    const Verdict verdict = judge(&(Search){arena, .design = design, .progress = progress}, &condition);
+    const Condition verdict = judge(&(Search){arena, .design = design, .progress = progress}, &condition);
     if (!verdict.runs || !verdict.hazard || verdict.hazard->advice)
       return verdict.runs ? replaced : NULL;
     replaced[verdict.victim] = true;
@@ -225,9 +200,8 @@ const char *replacement_text(Arena *arena, const Design *design, const bool *nod
   const char *text = NULL;
   for (int node = 0; node < design->layer_nodes; node++)
     if (nodes[node])
-      text = arena_printf(arena, "%s%s %s", text ? text : "build", text ? " and" : "",
-                          design->nodes.items[node].name);
-  return arena_printf(arena, "%s with HLS (preferred_impl_style in FINN, style in a layer list)", text);
+      text = text_joined(arena, text, " and ", design->nodes.items[node].name);
+  return arena_printf(arena, "build %s with HLS (preferred_impl_style in FINN, style in a layer list)", text);
 }
 
 void report_hazard(Warnings *warnings, const Design *design, int node, const Hazard *hazard, const char *when,

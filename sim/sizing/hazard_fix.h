@@ -11,10 +11,11 @@ typedef struct {
   const Design *design;
   double interval; // That it has to keep; 0 for any.
   bool required;   // Otherwise it is worth a few words at most.
-  // The result: the first unit that still meets a hazard, and that hazard or NULL.
-  int victim;
-  const Hazard *hazard;
-  bool for_ever; // The run came to repeat itself.
+  // The result:
+  bool runs;            // It neither deadlocks nor falls behind.
+  int victim;           // The first unit that still meets a hazard, or the number of units,
+  const Hazard *hazard; // and that hazard or NULL.
+  bool for_ever;        // The run came to repeat itself.
 } Condition;
 
 typedef LIST_OF(Condition) Conditions;

@@ -10,10 +10,6 @@ Fifo node_fifo(const Node *node) {
              : (Fifo){0};
 }
 
-const Design *design_without_fifos(Arena *arena, const Network *network, Setup setup, Warnings *warnings) {
-  return design_build(arena, network_without_fifos(arena, network), setup, warnings);
-}
-
 // An input always has a FIFO, unless a DMA reads it.
 int unavoidable_depth(const Design *design, int stream) {
   const Stream *wire = &design->streams.items[stream];

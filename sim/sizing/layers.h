@@ -7,10 +7,7 @@
 // Of depth 0 for a node that is no FIFO.
 Fifo node_fifo(const Node *node);
 
-// The design that FINN's builder has before it inserts FIFOs.
-const Design *design_without_fifos(Arena *arena, const Network *network, Setup setup, Warnings *warnings);
-
-// The depth of the FIFO that FINN builds on a stream of such a design even if none is asked for.
+// The depth of the FIFO that FINN builds on a stream of a design without FIFOs, even if none is asked for.
 int unavoidable_depth(const Design *design, int stream);
 
 // The least depth of a FIFO that FINN keeps.

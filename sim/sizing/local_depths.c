@@ -1,13 +1,5 @@
 // Settles the slots in waves, each on excerpts of growing size.
-#include "sizing/local_depths.h"
-
-#include "base/numbers.h"
-#include "sizing/graph.h"
-#include "sizing/layers.h"
-#include "sizing/least_depth.h"
-#include "sizing/variant.h"
-
-#include <math.h>
+#include "sizing/steps.h"
 
 // A depth is sought on a small excerpt, where trials are cheap, and larger ones mostly just confirm it. Every
 // scenario is tried on the first.
@@ -17,7 +9,7 @@ enum { SEARCHES = 32 }; // Each search may spend one of so many shares of the ef
 
 static Pace pace_with(Question *question, int depth) {
   question->depths[question->stream] = depth;
-  return study_pace(question->study, question->scenario, question->kept, question->depths, question->progress);
+  return study_pace(question->study, question->scenario, question->kept, question->depths);
 }
 
 // Where more words change nothing, slots that were settled on smaller excerpts may be to blame. This one then
@@ -40,7 +32,7 @@ int answer(Question *question, int least, int guess) {
                               question,
                               least,
                               guess,
-                              ample_depth(study, question->stream),
+                              ample_depth(study->design, question->stream),
                               shallowest_fifo(study->design),
                               study->effort / SEARCHES,
                               question->slack};
@@ -52,8 +44,6 @@ int answer(Question *question, int least, int guess) {
 }
 
 typedef struct {
-  const Study *study;
-  Slots slots;
   const int *paced;
   int *depths;
   int *waves;  // By slot. Those of one wave do not see each other, and are settled side by side.
@@ -61,17 +51,17 @@ typedef struct {
 } Plan;
 
 // Returns how many waves there are.
-static int assign_waves(Arena *arena, const Plan *plan) {
-  const Design *design = plan->study->design;
-  int *depths = unbounded_depths(arena, design), count = 0;
-  Arena *scratch = arena_child(arena);
-  for (int i = 0; i < plan->slots.count; i++, arena_release(scratch)) {
+static int assign_waves(const Study *study, const Plan *plan) {
+  const Design *design = study->design;
+  int *depths = unbounded_depths(study->arena, design), count = 0;
+  Arena *scratch = arena_child(study->arena);
+  for (int i = 0; i < study->slots.count; i++, arena_release(scratch)) {
     const bool *kept =
-        excerpt_around(scratch, design, &plan->slots.items[i], depths, radii[COUNT_OF(radii) - 1]);
+        excerpt_around(scratch, design, &study->slots.items[i], depths, radii[COUNT_OF(radii) - 1]);
     for (int earlier = 0; earlier < i; earlier++)
-      if (stream_is_within(design, kept, plan->slots.items[earlier].stream))
+      if (stream_is_within(design, kept, study->slots.items[earlier].stream))
         plan->waves[i] = (int)max64(plan->waves[i], plan->waves[earlier] + 1);
-    depths[plan->slots.items[i].stream] = 0;
+    depths[study->slots.items[i].stream] = 0;
     count = (int)max64(count, plan->waves[i] + 1);
   }
   return count;
@@ -80,28 +70,24 @@ static int assign_waves(Arena *arena, const Plan *plan) {
 // What waits on a skip connection, wherever on it the paced run had it.
 static int words_on_branch(const Design *design, const int *paced, int slot) {
   double frames = 0;
-  for (int stream = slot;;
-       stream = design->nodes.items[design->streams.items[stream].consumer].outputs.items[0]) {
+  for (int stream = slot; stream != NO_STREAM; stream = next_on_branch(design, stream, true))
     frames = fmax(frames, (double)paced[stream] / (double)design->streams.items[stream].beats);
-    if (design->nodes.items[design->streams.items[stream].consumer].inputs.count > 1)
-      return (int)ceil(frames * (double)design->streams.items[slot].beats);
-  }
+  return (int)ceil(frames * (double)design->streams.items[slot].beats);
 }
 
-static void settle(void *context, int task, Arena *arena, const Progress *progress) {
+static void settle(const Study *study, int task, void *context) {
   const Plan *plan = context;
-  const Study *study = plan->study;
   const Design *design = study->design;
   const int index = plan->now.items[task];
-  const Slot *slot = &plan->slots.items[index];
-  Question question = {study, progress, slot->stream, .depths = unbounded_depths(arena, design)};
+  const Slot *slot = &study->slots.items[index];
+  Question question = {study, slot->stream, .depths = unbounded_depths(study->arena, design)};
   for (int i = 0; i < index; i++)
     if (plan->waves[i] < plan->waves[index])
-      question.depths[plan->slots.items[i].stream] = plan->depths[plan->slots.items[i].stream];
+      question.depths[study->slots.items[i].stream] = plan->depths[study->slots.items[i].stream];
   int depth = 0;
   for (int stage = slot->is_skip ? COUNT_OF(radii) - 1 : 0; stage < COUNT_OF(radii); stage++) {
-    question.kept =
-        excerpt_around(arena, design, slot, question.depths, slot->is_skip ? LOCAL_RADIUS : radii[stage]);
+    question.kept = excerpt_around(study->arena, design, slot, question.depths,
+                                   slot->is_skip ? LOCAL_RADIUS : radii[stage]);
     for (question.scenario = 0; question.scenario < study->scenarios.count; question.scenario++) {
       question.best = 0;
       depth = answer(&question, depth,
@@ -114,13 +100,13 @@ static void settle(void *context, int task, Arena *arena, const Progress *progre
   plan->depths[slot->stream] = depth;
 }
 
-int *local_depths(const Study *study, Slots slots, const int *paced) {
-  Plan plan = {study, slots, paced, unbounded_depths(study->arena, study->design),
-               .waves = NEW_ARRAY(study->arena, int, slots.count)};
-  const int waves = assign_waves(study->arena, &plan);
+int *local_depths(const Study *study, const int *paced) {
+  Plan plan = {paced, unbounded_depths(study->arena, study->design),
+               .waves = NEW_ARRAY(study->arena, int, study->slots.count)};
+  const int waves = assign_waves(study, &plan);
   for (int wave = 0; wave < waves; wave++) {
     plan.now.count = 0;
-    for (int i = 0; i < slots.count; i++)
+    for (int i = 0; i < study->slots.count; i++)
       if (plan.waves[i] == wave)
         APPEND(study->arena, plan.now, i);
     study_run(study, plan.now.count, settle, &plan);

@@ -1,12 +1,9 @@
-// Forms the groups of streams, and finds the bits with which each still fails.
-#include "sizing/lower_bound.h"
-
-#include "base/numbers.h"
-#include "sizing/graph.h"
-#include "sizing/layers.h"
-#include "sizing/least_depth.h"
-
-#include <math.h>
+// Storage can move between neighbouring streams, so a single stream seldom needs any. But if a group of streams
+// is too slow with B bits on every one of them, while all others are unbounded, then one of the group needs
+// more than B. The bound is the sum over groups that do not overlap. Against a deadlock it does not matter
+// where on a skip connection the words are, so there all B go on its cheapest stream. It assumes that a deeper
+// FIFO never slows a design.
+#include "sizing/steps.h"
 
 enum { REACH = 3 };
 
@@ -25,11 +22,10 @@ static Outcome try_depth(void *context, int depth) {
   const int64_t bits = depth * stream_width(design, group->streams.items[0]);
   for (int i = 0; i < (group->is_skip ? 1 : group->streams.count); i++) {
     const int stream = group->streams.items[i];
-    group->depths[stream] =
-        fifo_legal_below((int)min64(bits / stream_width(design, stream), ample_depth(group->study, stream)),
-                         shallowest_fifo(design));
+    group->depths[stream] = fifo_legal_below(
+        (int)min64(bits / stream_width(design, stream), ample_depth(design, stream)), shallowest_fifo(design));
   }
-  const Pace pace = study_pace(group->study, 0, group->kept, group->depths, group->study->progress);
+  const Pace pace = study_pace(group->study, 0, group->kept, group->depths);
   const double loss = (group->is_skip ? isinf(pace.interval) : pace.is_proven)
                           ? pace.interval - study_interval(group->study, 0)
                           : 0;
@@ -44,10 +40,8 @@ static Indices claim_streams(Arena *arena, const Design *design, int slot, int r
   APPEND(arena, streams, slot);
   for (int downstream = 0; downstream < 2; downstream++)
     for (int stream = slot, steps = 0; steps < reach; steps++) {
-      const Node *node = &design->nodes.items[downstream ? design->streams.items[stream].consumer
-                                                         : design->streams.items[stream].producer];
-      stream = (downstream ? node->outputs : node->inputs).items[0];
-      if (node->inputs.count + node->outputs.count > 2 || !stream_is_inner(design, stream) || claimed[stream])
+      stream = next_on_branch(design, stream, downstream);
+      if (stream == NO_STREAM || claimed[stream])
         break;
       APPEND(arena, streams, stream);
     }
@@ -56,15 +50,15 @@ static Indices claim_streams(Arena *arena, const Design *design, int slot, int r
   return streams;
 }
 
-int64_t lower_bound(const Study *study, Slots slots, const int *depths, int64_t until) {
+int64_t lower_bound(const Study *study, const int *depths, int64_t until) {
   const Design *design = study->design;
-  const Slots used = slots_by_bits(study->arena, design, slots, depths);
+  const Slots used = slots_by_bits(study->arena, design, study->slots, depths);
   bool *claimed = NEW_ARRAY(study->arena, bool, design->streams.count);
   int64_t bound = 0;
   for (int stream = 0; stream < design->streams.count; stream++)
     bound += unavoidable_depth(design, stream) * stream_width(design, stream);
   Arena *scratch = arena_child(study->arena);
-  for (const Slot *slot = used.items; slot != used.items + used.count && bench_work(study->bench) < until;
+  for (const Slot *slot = used.items; slot != used.items + used.count && *study->work < until;
        slot++, arena_release(scratch)) {
     if (claimed[slot->stream])
       continue;

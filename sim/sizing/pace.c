@@ -4,6 +4,7 @@
 #include "base/numbers.h"
 #include "dataflow/engine.h"
 #include "dataflow/interval.h"
+#include "sizing/variant.h"
 
 #include <math.h>
 
@@ -116,4 +117,10 @@ Pace pace_of(Arena *arena, const Design *design, double wanted, Care care, const
   pace.latency = run->frame_ends[0];
   pace.work = run->work;
   return pace;
+}
+
+Pace pace_alone(Arena *arena, const Design *design, int node, const Timing **timing, const Progress *progress) {
+  bool *kept = NEW_ARRAY(arena, bool, design->nodes.count);
+  kept[node] = true;
+  return pace_of(arena, variant_of(arena, design, (Changes){.kept = kept}).design, 0, QUICK, timing, progress);
 }

@@ -26,3 +26,6 @@ typedef enum {
 // The design must be built for LONG_RUN_FRAMES. `timing` may be NULL.
 Pace pace_of(Arena *arena, const Design *design, double wanted, Care care, const Timing **timing,
              const Progress *progress);
+
+// Of one unit between ideal ends.
+Pace pace_alone(Arena *arena, const Design *design, int node, const Timing **timing, const Progress *progress);

@@ -1,10 +1,6 @@
-// Runs a design behind an evenly paced source, and reads the peaks of its FIFOs.
-#include "sizing/paced.h"
-
-#include "base/numbers.h"
-#include "sizing/graph.h"
-#include "sizing/layers.h"
-#include "sizing/variant.h"
+// Sizes all FIFOs in one run. If they are unbounded and the source is no faster than it has to be, each
+// holds about what the design's bursts and branches make it hold, and that much is enough.
+#include "sizing/steps.h"
 
 enum { LEAST_PERIOD = 16, LONGEST_PERIOD = 4096 };
 
@@ -22,24 +18,23 @@ static const char *even_pattern(Arena *arena, const Design *design, double inter
 }
 
 int *paced_depths(const Study *study) {
-  Arena *scratch = arena_child(study->arena);
   const Design *design = study->design;
   Setup setup = design->setup;
-  setup.source_valid = even_pattern(scratch, design, study_interval(study, 0));
+  setup.source_valid = even_pattern(study->run, design, study_interval(study, 0));
   int *depths = unbounded_depths(study->arena, design);
-  int *buffered = unbounded_depths(scratch, design); // A source that is held up would miss its turns.
+  int *buffered = unbounded_depths(study->run, design); // A source that is held up would miss its turns.
   for (int i = 0; i < design->entries.count; i++)
     buffered[design->entries.items[i]] = UNBOUNDED;
   const Variant paced =
-      variant_of(scratch, design_with_setup(scratch, design, setup), (Changes){.depths = buffered});
+      variant_of(study->run, design_with_setup(study->run, design, setup), (Changes){.depths = buffered});
   const Timing *timing = NULL;
-  pace_of(scratch, paced.design, study_interval(study, 0), THOROUGH, &timing, study->progress);
+  pace_of(study->run, paced.design, study_interval(study, 0), THOROUGH, &timing, study->progress);
   for (int node = 0; node < paced.design->layer_nodes; node++) {
     const int stream = paced.origin[paced.design->nodes.items[node].inputs.items[0]];
     if (stream_is_inner(design, stream) && node != paced.node_of[design->streams.items[stream].consumer])
-      depths[stream] = deeper_depth(design, timing->nodes[node].peaks[0]);
+      depths[stream] = legal_depth(design, timing->nodes[node].peaks[0] + 1);
   }
-  bench_charge(study->bench, timing->work);
-  arena_release(scratch);
+  *study->work += timing->work;
+  arena_release(study->run);
   return depths;
 }

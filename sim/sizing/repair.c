@@ -1,13 +1,7 @@
 // With only the first slots bounded, the design falls apart into groups of units that do not hold each other
 // up. With none bounded all groups keep up, and with all bounded one does not. Bisection finds the slot in
 // between.
-#include "sizing/repair.h"
-
-#include "base/numbers.h"
-#include "sizing/graph.h"
-#include "sizing/layers.h"
-#include "sizing/local_depths.h"
-#include "sizing/variant.h"
+#include "sizing/steps.h"
 
 #include <string.h>
 
@@ -19,9 +13,17 @@ typedef struct {
   const bool *slow; // since then this group falls behind.
 } Bracket;
 
-static void narrow(Arena *arena, const Study *study, Slots slots, int scenario, const int *depths,
-                   Bracket *bracket) {
+// A copy of the depths in which all but the first `count` slots are unbounded.
+static int *depths_of_first(Arena *arena, const Study *study, const int *depths, int count) {
+  int *copy = unbounded_depths(arena, study->design);
+  for (int i = 0; i < count; i++)
+    copy[study->slots.items[i].stream] = depths[study->slots.items[i].stream];
+  return copy;
+}
+
+static void narrow(Arena *arena, const Study *study, int scenario, const int *depths, Bracket *bracket) {
   const Design *design = study->design;
+  const Slots slots = study->slots;
   int inside = 0, middle = bracket->good;
   for (int i = bracket->good; i < bracket->bad; i++)
     inside += stream_is_within(design, bracket->slow, slots.items[i].stream);
@@ -33,7 +35,7 @@ static void narrow(Arena *arena, const Study *study, Slots slots, int scenario, 
     bracket->bad = bracket->good + 1;
     return;
   }
-  const int *first = depths_of_first(arena, design, slots, depths, middle);
+  const int *first = depths_of_first(arena, study, depths, middle);
   bool *seen = NEW_ARRAY(arena, bool, design->nodes.count);
   for (int i = middle - 1; i >= bracket->good; i--) {
     const Slot slot = slots.items[i];
@@ -50,16 +52,17 @@ static void narrow(Arena *arena, const Study *study, Slots slots, int scenario, 
   bracket->good = inside ? middle : bracket->bad;
 }
 
-static int *grown_up_to(const Study *study, Slots slots, int scenario, const int *depths, const int *ample,
-                        int most) {
+int *grown(const Study *study, int first, int scenario, const int *depths, const int *ample) {
+  const int most = first ? WHOLE : 16 * WHOLE; // Those before the first may be to blame after all.
   const Design *design = study->design;
   int *deeper = depths_copy(study->arena, design, depths);
   for (int64_t share = WHOLE / 32; share <= most; share *= share < WHOLE / 8 || share >= WHOLE ? 4 : 2) {
-    for (const Slot *slot = slots.items; slot != slots.items + slots.count; slot++) {
-      const int64_t had = depths[slot->stream], lack = max64(0, ample[slot->stream] - had),
+    for (int i = first; i < study->slots.count; i++) {
+      const int stream = study->slots.items[i].stream;
+      const int64_t had = depths[stream], lack = max64(0, ample[stream] - had),
                     depth = had + ceil_div(had * share, WHOLE) +
                             lack * min64(share, WHOLE) / WHOLE * min64(share, WHOLE) / WHOLE;
-      deeper[slot->stream] = fifo_legal_above((int)min64(depth, UNBOUNDED / 2), shallowest_fifo(design));
+      deeper[stream] = legal_depth(design, (int)min64(depth, UNBOUNDED / 2));
     }
     if (study_keeps_up(study, scenario, NULL, deeper))
       return deeper;
@@ -67,46 +70,41 @@ static int *grown_up_to(const Study *study, Slots slots, int scenario, const int
   return NULL;
 }
 
-int *grown(const Study *study, Slots slots, int scenario, const int *depths, const int *ample) {
-  return grown_up_to(study, slots, scenario, depths, ample, 16 * WHOLE);
-}
-
 // Raises the slot at which the design first falls behind, and sets `doubtful` to the first that may still be
 // too shallow. False if it could not.
-static bool raise_culprit(Arena *arena, const Study *study, Slots slots, int scenario, int *depths,
-                          int64_t until, int *doubtful) {
+static bool raise_culprit(Arena *arena, const Study *study, int scenario, int *depths, int64_t until,
+                          int *doubtful) {
   const Design *design = study->design;
-  Bracket bracket = {0, slots.count,
+  Bracket bracket = {0, study->slots.count,
                      memset(NEW_ARRAY(arena, bool, design->nodes.count), true, (size_t)design->nodes.count)};
-  while (bracket.bad - bracket.good > 1 && bench_work(study->bench) < until)
-    narrow(arena, study, slots, scenario, depths, &bracket);
+  while (bracket.bad - bracket.good > 1 && *study->work < until)
+    narrow(arena, study, scenario, depths, &bracket);
   if (bracket.bad - bracket.good != 1) {
     *doubtful = (int)max64(*doubtful, bracket.good);
     return false;
   }
-  const int stream = slots.items[ *doubtful = bracket.good].stream;
+  const int stream = study->slots.items[bracket.good].stream;
+  *doubtful = bracket.good;
   Question question = {study,
-                       study->progress,
                        stream,
                        scenario,
                        bracket.slow,
-                       depths_of_first(arena, design, slots, depths, bracket.good),
+                       depths_of_first(arena, study, depths, bracket.good),
                        .slack = (int)(depths_bits(design, depths) / TRIFLE / stream_width(design, stream)),
                        .best = study_interval(study, scenario)};
   const int depth = answer(&question, depths[stream], depths[stream]); // The known failure is its first point.
-  if (depth >= ample_depth(study, stream))
+  if (depth >= ample_depth(study->design, stream))
     return false;
-  depths[stream] = depth > depths[stream] ? depth : deeper_depth(design, depth);
+  depths[stream] = depth > depths[stream] ? depth : legal_depth(design, depth + 1);
   return true;
 }
 
-int *repaired(const Study *study, Slots slots, int scenario, int *depths, const int *ample, int64_t until) {
+int *repaired(const Study *study, int scenario, int *depths, const int *ample, int64_t until) {
   Arena *scratch = arena_child(study->arena);
   for (int doubtful = 0; !study_keeps_up(study, scenario, NULL, depths); arena_release(scratch))
-    if (!raise_culprit(scratch, study, slots, scenario, depths, until, &doubtful)) {
-      const Slots rest = {slots.items + doubtful, slots.count - doubtful, 0};
-      int *deeper = doubtful ? grown_up_to(study, rest, scenario, depths, ample, WHOLE) : NULL;
-      return deeper ? deeper : grown(study, slots, scenario, depths, ample);
+    if (!raise_culprit(scratch, study, scenario, depths, until, &doubtful)) {
+      int *deeper = doubtful ? grown(study, doubtful, scenario, depths, ample) : NULL;
+      return deeper ? deeper : grown(study, 0, scenario, depths, ample);
     }
   return depths;
 }

@@ -1,10 +1,5 @@
 // Chooses the pipeline depths of each scenario.
-#include "sizing/scenarios.h"
-
-#include "base/random.h"
-#include "sizing/layers.h"
-
-#include <math.h>
+#include "sizing/steps.h"
 
 typedef enum { SHALLOW, DEEP, TIGHT, EVEN_TIGHT, ODD_TIGHT, DRAWN } Pattern;
 
@@ -21,34 +16,28 @@ static int depth_in(int pattern, DepthRange range, bool is_odd, double slack, Ra
 }
 
 // A few cycles of depth matter most where frames are short, and there scenarios are cheap.
-static int drawn_scenarios(const Subject *usual) {
+static int drawn_scenarios(const Scenario *usual) {
   enum { UNIT_CYCLES = 1 << 20, MOST = 200 };
   return (int)fmin(MOST, UNIT_CYCLES / (usual->interval * usual->design->layer_nodes));
 }
 
-Scenarios scenarios_of(Arena *arena, Bench *bench, const Design *design, bool vary, const Progress *progress) {
-  const Subject usual = bench_subject(arena, bench, design, NULL, progress);
-  Scenarios scenarios = {0};
-  APPEND(arena, scenarios, usual);
+void choose_scenarios(Study *study, const Design *design) {
+  study->design = design;
+  study->scenarios = (Scenarios){0};
+  study_add_scenario(study, NULL);
   Indices varying = {0};
-  for (int node = 0; vary && node < design->layer_nodes; node++)
+  for (int node = 0; study->hls_margin && node < design->layer_nodes; node++)
     if (hls_depth_range(&design->nodes.items[node]).most)
-      APPEND(arena, varying, node);
-  int *depths = NEW_ARRAY(arena, int, design->layer_nodes);
-  uint64_t *hints = NEW_ARRAY(arena, uint64_t, design->layer_nodes);
+      APPEND(study->arena, varying, node);
+  int *depths = NEW_ARRAY(study->arena, int, design->layer_nodes);
   Random dice = {0};
-  for (int pattern = 0; varying.count && pattern < DRAWN + drawn_scenarios(&usual); pattern++) {
-    const Subject *shallow = &scenarios.items[pattern ? 1 + SHALLOW : 0];
+  for (int pattern = 0; varying.count && pattern < DRAWN + drawn_scenarios(study->scenarios.items); pattern++) {
+    const Scenario *shallow = &study->scenarios.items[pattern ? 1 + SHALLOW : 0];
     for (int i = 0; i < varying.count; i++) {
       const int node = varying.items[i];
       depths[node] = depth_in(pattern, hls_depth_range(&design->nodes.items[node]), i % 2,
                               shallow->interval - shallow->intervals[node], &dice);
     }
-    for (int node = 0; node < design->layer_nodes; node++)
-      hints[node] = hash_with(usual.identities[node], (uint64_t)depths[node]);
-    const Subject scenario =
-        bench_subject(arena, bench, design_with_pipeline_depths(arena, design, depths), hints, progress);
-    APPEND(arena, scenarios, scenario);
+    study_add_scenario(study, depths);
   }
-  return scenarios;
 }

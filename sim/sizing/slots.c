@@ -1,7 +1,5 @@
-// Finds the skip connections, and sorts the slots.
+// Finds the skip connections, sorts the slots, and works with their depths.
 #include "sizing/slots.h"
-
-#include "sizing/graph.h"
 
 #include <stdlib.h>
 
@@ -27,6 +25,18 @@ static int longest_branch(const Design *design, const int *paced, Indices inputs
       longest = stream;
   }
   return longest;
+}
+
+// Orders streams by the bits that a frame takes on them, and then by width.
+static int64_t dearness(const Design *design, int stream) {
+  return stream_frame_bits(design, stream) * 64 + ceil_log2(stream_width(design, stream));
+}
+
+static int cheapest_on_branch(const Design *design, int last) {
+  int cheapest = last;
+  for (int stream = last; stream != NO_STREAM; stream = next_on_branch(design, stream, false))
+    cheapest = dearness(design, stream) < dearness(design, cheapest) ? stream : cheapest;
+  return cheapest;
 }
 
 // By stream: the ring of which it is the skip connection, or NULL.
@@ -70,21 +80,13 @@ Slots slots_of(Arena *arena, const Design *design, const int *paced, bool skips_
   int64_t *keys = NEW_ARRAY(arena, int64_t, design->streams.count);
   Slots slots = {0};
   for (int stream = 0; stream < design->streams.count; stream++) {
-    keys[stream] =
-        rings[stream] && skips_last ? -last_unit(design, rings[stream]) : stream_dearness(design, stream);
+    keys[stream] = rings[stream] && skips_last ? -last_unit(design, rings[stream]) : dearness(design, stream);
     if (stream_is_inner(design, stream))
       APPEND(arena, slots, (Slot){stream, rings[stream] != NULL, rings[stream]});
   }
   sort_slots(slots, keys);
   tie_to_earlier_rings(arena, design, rings, slots);
   return slots;
-}
-
-int *depths_of_first(Arena *arena, const Design *design, Slots slots, const int *depths, int count) {
-  int *copy = unbounded_depths(arena, design);
-  for (int i = 0; i < count; i++)
-    copy[slots.items[i].stream] = depths[slots.items[i].stream];
-  return copy;
 }
 
 bool *excerpt_around(Arena *arena, const Design *design, const Slot *slot, const int *depths, int radius) {
@@ -107,4 +109,27 @@ Slots slots_by_bits(Arena *arena, const Design *design, Slots slots, const int *
   }
   sort_slots(used, bits);
   return used;
+}
+
+int *unbounded_depths(Arena *arena, const Design *design) {
+  int *depths = NEW_ARRAY(arena, int, design->streams.count);
+  for (int stream = 0; stream < design->streams.count; stream++)
+    depths[stream] = stream_is_inner(design, stream) ? UNBOUNDED : unavoidable_depth(design, stream);
+  return depths;
+}
+
+int *depths_copy(Arena *arena, const Design *design, const int *depths) {
+  return arena_copy(arena, depths, (size_t)design->streams.count * sizeof *depths);
+}
+
+int64_t depths_bits(const Design *design, const int *depths) {
+  int64_t bits = 0;
+  for (int stream = 0; stream < design->streams.count; stream++)
+    bits += (depths[stream] ? depths[stream] : depth_before(design, stream)) * stream_width(design, stream);
+  return bits;
+}
+
+int ample_depth(const Design *design, int stream) {
+  enum { FRAMES = 16, DEEPEST = 1 << 26 };
+  return (int)min64(DEEPEST, round_up(FRAMES * design->streams.items[stream].beats + 1, 1024));
 }

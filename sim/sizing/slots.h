@@ -5,7 +5,7 @@
 // until then no ring ties distant units together.
 #pragma once
 
-#include "sizing/study.h"
+#include "sizing/variant.h"
 
 typedef struct {
   int stream;
@@ -15,15 +15,26 @@ typedef struct {
 
 typedef LIST_OF(Slot) Slots;
 
-// `paced` are the depths of paced.h. With `skips_last`, no ring ties distant units together until the end,
+// `paced` are from paced_depths(). With `skips_last`, no ring ties distant units together until the end,
 // which is much less work, but may cost a skip connection more words than it saves elsewhere.
 Slots slots_of(Arena *arena, const Design *design, const int *paced, bool skips_last);
-
-// A copy of the depths in which all but the first `count` slots are unbounded.
-int *depths_of_first(Arena *arena, const Design *design, Slots slots, const int *depths, int count);
 
 // The units of a slot and its rings, and those up to `radius` bounded streams from them.
 bool *excerpt_around(Arena *arena, const Design *design, const Slot *slot, const int *depths, int radius);
 
 // The slots, from that with the most bits down to the last that has any.
 Slots slots_by_bits(Arena *arena, const Design *design, Slots slots, const int *depths);
+
+// Depths are arrays by stream of a design without FIFOs. These are unbounded between units, and elsewhere what
+// FINN builds anyway.
+int *unbounded_depths(Arena *arena, const Design *design);
+int *depths_copy(Arena *arena, const Design *design, const int *depths);
+int64_t depths_bits(const Design *design, const int *depths);
+
+// More words than any FIFO on this stream could need.
+int ample_depth(const Design *design, int stream);
+
+// The least from `depth` on that can be built.
+static inline int legal_depth(const Design *design, int depth) {
+  return fifo_legal_above(depth, shallowest_fifo(design));
+}

@@ -1,12 +1,5 @@
 // Tries shallower depths on the surroundings of a slot, and then on the whole design.
-#include "sizing/trim.h"
-
-#include "sizing/graph.h"
-#include "sizing/layers.h"
-#include "sizing/least_depth.h"
-#include "sizing/local_depths.h"
-
-#include <math.h>
+#include "sizing/steps.h"
 
 typedef struct {
   const Study *study;
@@ -22,11 +15,10 @@ static Outcome try_depth(void *context, int depth) {
   const Trim *trim = context;
   const Study *study = trim->study;
   trim->depths[trim->stream] = depth;
-  double loss = bench_work(study->bench) < trim->until ? 0 : INFINITY;
+  double loss = *study->work < trim->until ? 0 : INFINITY;
   for (int whole = 0; whole < 2 && loss <= 0; whole++)
-    loss =
-        study_pace(study, trim->scenario, whole ? NULL : trim->around, trim->depths, study->progress).interval -
-        study_interval(study, trim->scenario);
+    loss = study_pace(study, trim->scenario, whole ? NULL : trim->around, trim->depths).interval -
+           study_interval(study, trim->scenario);
   return (Outcome){loss, 0};
 }
 
@@ -46,14 +38,14 @@ static int lowest_depth(Trim *trim, int had) {
 }
 
 // A branch that has lost a FIFO is quicker, and then the one beside it may need less. So this goes round again.
-bool trim(const Study *study, Slots slots, int scenarios, int *depths, int64_t until) {
+bool trim(const Study *study, int scenarios, int *depths, int64_t until) {
   const Design *design = study->design;
   Trim trim = {study, scenarios, .until = until};
   Arena *scratch = arena_child(study->arena);
   for (bool changed = true; changed;) {
     changed = false;
-    const Slots used = slots_by_bits(study->arena, design, slots, depths);
-    for (int i = 0; i < used.count && bench_work(study->bench) < until; i++, arena_release(scratch)) {
+    const Slots used = slots_by_bits(study->arena, design, study->slots, depths);
+    for (int i = 0; i < used.count && *study->work < until; i++, arena_release(scratch)) {
       const int stream = trim.stream = used.items[i].stream, had = depths[stream];
       trim.depths = depths_copy(scratch, design, depths);
       trim.around = excerpt_around(scratch, design, &used.items[i], depths, LOCAL_RADIUS);
@@ -61,20 +53,20 @@ bool trim(const Study *study, Slots slots, int scenarios, int *depths, int64_t u
       changed |= depths[stream] < had;
     }
   }
-  return bench_work(study->bench) < until;
+  return *study->work < until;
 }
 
-bool can_lose_most_bits(const Study *study, Slots slots, const int *depths) {
+bool can_lose_most_bits(const Study *study, const int *depths) {
   enum { FRACTION = 4 };
   const Design *design = study->design;
-  const Slots used = slots_by_bits(study->arena, design, slots, depths);
+  const Slots used = slots_by_bits(study->arena, design, study->slots, depths);
   const int64_t half = depths_bits(design, depths) / 2;
   int64_t bits[2] = {0}; // Those that are needed, and those that are not.
   Arena *scratch = arena_child(study->arena);
   for (int i = 0; i < used.count && bits[0] <= half && bits[1] <= half; i++, arena_release(scratch)) {
     const int stream = used.items[i].stream;
     int *fewer = depths_copy(scratch, design, depths);
-    fewer[stream] = fifo_legal_above(depths[stream] / FRACTION, shallowest_fifo(design));
+    fewer[stream] = legal_depth(design, depths[stream] / FRACTION);
     const bool *around = excerpt_around(scratch, design, &used.items[i], depths, LOCAL_RADIUS);
     bits[study_keeps_up(study, 0, around, fewer)] += depths[stream] * stream_width(design, stream);
   }

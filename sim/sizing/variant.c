@@ -3,14 +3,13 @@
 
 #include "dataflow/interval.h"
 #include "dataflow/wiring.h"
-#include "sizing/layers.h"
 
 typedef struct {
   Arena *arena;
   const Design *original;
   Changes changes;
   Design *design;
-  int *piece; // By stream of the original: its latest piece in the variant, plus 1.
+  int *piece; // By stream of the original: its latest piece in the variant.
   int *entry; // And its first, if it comes from an end.
   Indices origin;
 } Wiring;
@@ -18,8 +17,7 @@ typedef struct {
 static int add_piece(Wiring *wiring, int stream) {
   APPEND(wiring->arena, wiring->design->streams, wiring->original->streams.items[stream]);
   APPEND(wiring->arena, wiring->origin, stream);
-  wiring->piece[stream] = wiring->design->streams.count;
-  return wiring->piece[stream] - 1;
+  return wiring->piece[stream] = wiring->design->streams.count - 1;
 }
 
 static int asked_depth(const Wiring *wiring, int stream) {
@@ -39,11 +37,11 @@ static int add_fifo(Wiring *wiring, int stream) {
         wiring->changes.split && depth != UNBOUNDED ? fifo_first_part(depth) : (Fifo){depth, false};
     const int node = design_add_node(wiring->arena, wiring->design, "FIFO", NULL);
     wiring->design->nodes.items[node].control = queue_control(wiring->arena, fifo_queue(part));
-    design_connect_input(wiring->arena, wiring->design, node, wiring->piece[stream] - 1);
+    design_connect_input(wiring->arena, wiring->design, node, wiring->piece[stream]);
     design_connect_output(wiring->arena, wiring->design, node, add_piece(wiring, stream));
     depth -= part.depth;
   }
-  return wiring->piece[stream] - 1;
+  return wiring->piece[stream];
 }
 
 static int copy_node(Wiring *wiring, const Node *node) {
@@ -63,13 +61,13 @@ static int add_unit(Wiring *wiring, const Node *unit) {
     if (enters)
       wiring->entry[stream] = add_piece(wiring, stream);
     if (enters && (wiring->changes.kept || wiring->original->streams.items[stream].tensor))
-      APPEND(arena, design->entries, wiring->piece[stream] - 1);
+      APPEND(arena, design->entries, wiring->piece[stream]);
     if (!enters || !wiring->changes.kept)
       add_fifo(wiring, stream);
   }
   const int node = copy_node(wiring, unit);
   for (int port = 0; port < unit->inputs.count; port++)
-    design_connect_input(arena, design, node, wiring->piece[unit->inputs.items[port]] - 1);
+    design_connect_input(arena, design, node, wiring->piece[unit->inputs.items[port]]);
   for (int port = 0; port < unit->outputs.count; port++) {
     const int stream = unit->outputs.items[port], depth = asked_depth(wiring, stream);
     if (depth && node_fifo(unit).depth)
@@ -81,7 +79,7 @@ static int add_unit(Wiring *wiring, const Node *unit) {
     const int stream = unit->outputs.items[port];
     if (is_kept(wiring, wiring->original->streams.items[stream].consumer))
       continue;
-    const int exit = wiring->changes.kept ? wiring->piece[stream] - 1 : add_fifo(wiring, stream);
+    const int exit = wiring->changes.kept ? wiring->piece[stream] : add_fifo(wiring, stream);
     APPEND(arena, design->exits, exit);
   }
   return node;
@@ -90,7 +88,7 @@ static int add_unit(Wiring *wiring, const Node *unit) {
 static int add_end(Wiring *wiring, const Node *end) {
   const int node = copy_node(wiring, end);
   for (int port = 0; port < end->inputs.count; port++)
-    design_connect_input(wiring->arena, wiring->design, node, wiring->piece[end->inputs.items[port]] - 1);
+    design_connect_input(wiring->arena, wiring->design, node, wiring->piece[end->inputs.items[port]]);
   for (int port = 0; port < end->outputs.count; port++)
     design_connect_output(wiring->arena, wiring->design, node, wiring->entry[end->outputs.items[port]]);
   return node;
@@ -120,17 +118,14 @@ Variant variant_of(Arena *arena, const Design *original, Changes changes) {
   return (Variant){design, node_of, wiring.origin.items};
 }
 
-int depth_before(const Design *design, int stream) {
-  return node_fifo(&design->nodes.items[design->streams.items[stream].producer]).depth;
-}
+int depth_before(const Design *design, int stream) { return node_fifo(producer_of(design, stream)).depth; }
 
 FifoFix fifo_fix(const Design *design, int stream, int depth) {
-  const Node *nodes = design->nodes.items, *producer = &nodes[design->streams.items[stream].producer];
-  FifoFix fix = {
-      .after = producer->name, .before = nodes[design->streams.items[stream].consumer].name, .depth = depth};
+  const Node *producer = producer_of(design, stream);
+  FifoFix fix = {.after = producer->name, .before = consumer_of(design, stream)->name, .depth = depth};
   if (depth_before(design, stream)) {
     fix.name = producer->name;
-    fix.after = nodes[design->streams.items[producer->inputs.items[0]].producer].name;
+    fix.after = producer_of(design, producer->inputs.items[0])->name;
   }
   return fix;
 }

@@ -2,6 +2,8 @@
 #pragma once
 
 #include "dataflow/deadlock.h"
+#include "sizing/graph.h"
+#include "sizing/layers.h"
 
 enum { UNBOUNDED = MAX_FIFO_DEPTH };
 
