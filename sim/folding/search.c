@@ -21,8 +21,6 @@ struct FoldingSearch {
   Option **latest; // Of those.
 };
 
-typedef FoldingSearch Search;
-
 // In LUTs. Each resource costs its share of the part, or of a Zynq-7020 if that is not known. A URAM that the
 // part lacks costs as much as the 16 BRAMs that it holds.
 static Resources prices_on(const Target *target) {
@@ -35,30 +33,26 @@ static Resources prices_on(const Target *target) {
   return prices;
 }
 
-static double time_part(Search *search, Part *part) {
+static double time_part(FoldingSearch *search, Part *part) {
   for (int i = 0; i < part->units.count; i++)
     part->interval = fmax(part->interval, stopwatch_time(&search->stopwatch, part->units.items[i]));
   return part->interval;
 }
 
-static double time_solution(Search *search, Option *const *options) {
+static double time_solution(FoldingSearch *search, Option *const *options) {
   const Space *space = &search->space;
   double interval = 0;
   for (int i = 0; i < space->count; i++) {
     interval = fmax(interval, time_part(search, &options[i]->part));
-    for (int j = 0; j < space->stages[i].routes.count; j++) {
-      const Route *route = &space->stages[i].routes.items[j];
-      Part *passage =
-          passage_with_units(space, route, route->producer ? options[route->producer - space->stages] : NULL,
-                             route->consumer ? options[i] : NULL);
-      interval = fmax(interval, time_part(search, passage));
-    }
+    for (int j = 0; j < space->stages[i].routes.count; j++)
+      interval = fmax(interval,
+                      time_part(search, passage_with_units(space, &space->stages[i].routes.items[j], options)));
   }
   return interval;
 }
 
 // A budget narrows the solver's search, so it comes in only where the cheapest folding of all breaks it.
-static Solution solve(const Search *search, double interval) {
+static Solution solve(const FoldingSearch *search, double interval) {
   progress_report(search->stopwatch.progress, "folding", 0, 1);
   Demand demand = {interval, unlimited_budget(), search->prices, &search->offered};
   const Solution cheapest = folding_solve(search->arena, &search->space, &demand);
@@ -69,7 +63,7 @@ static Solution solve(const Search *search, double interval) {
   return cheapest;
 }
 
-static Solution cheapest_within(Search *search, double interval) {
+static Solution cheapest_within(FoldingSearch *search, double interval) {
   Solution solution = solve(search, interval);
   while (solution.options && time_solution(search, solution.options) > interval)
     solution = solve(search, interval);
@@ -77,7 +71,7 @@ static Solution cheapest_within(Search *search, double interval) {
 }
 
 // Doubles the interval until it can be met, then bisects. Returns NULL if none can.
-static Option **fastest(Search *search) {
+static Option **fastest(FoldingSearch *search) {
   Option **best = NULL;
   double least = 1, reached = INFINITY, interval = 1;
   while (least < reached) {
@@ -116,7 +110,7 @@ static void find_unit_at_limit(const Space *space, Folded *folded) {
   }
 }
 
-static Folded build(Search *search, Option *const *options) {
+static Folded build(FoldingSearch *search, Option *const *options) {
   Arena *arena = search->arena;
   Folded folded = {search->goal, .units = network_copy(arena, search->space.network)};
   for (int i = 0; i < search->space.count; i++) {
@@ -147,7 +141,7 @@ static Folded build(Search *search, Option *const *options) {
 static bool is_up_to_folding(const Hazard *hazard) { return hazard->grade == HAZARD_MET && hazard->advice; }
 
 // Such a hazard depends on the pace of the units before it, so the whole design is run, if any unit has one.
-static Folded checked(const Search *search, Folded folded) {
+static Folded checked(const FoldingSearch *search, Folded folded) {
   Arena *scratch = arena_child(search->arena);
   Setup setup = {.target = search->goal.target, .source_valid = "1", .sink_ready = "1"};
   setup.target.frames = LONG_RUN_FRAMES;
@@ -171,7 +165,7 @@ static Folded checked(const Search *search, Folded folded) {
 }
 
 // Speeds the others up to the victim's own pace, and on from there. Keeps the folding if that does not help.
-static Folded without_hazard(Search *search, Folded folded) {
+static Folded without_hazard(FoldingSearch *search, Folded folded) {
   Folded faster = folded = checked(search, folded);
   while (faster.victim) {
     const double own = stopwatch_time(&search->stopwatch, faster.victim), reached = folded_interval(&faster);
@@ -183,17 +177,15 @@ static Folded without_hazard(Search *search, Folded folded) {
   return faster;
 }
 
-static Solution smallest(const Search *search, Resources prices) {
+static Solution smallest(const FoldingSearch *search, Resources prices) {
   return folding_solve(search->arena, &search->space, &(Demand){INFINITY, unlimited_budget(), prices, NULL});
 }
 
-static FoldingResult explain_budget(Search *search) {
-  for (int kind = 0; kind < RESOURCE_KINDS; kind++) {
-    Resources prices = {0};
-    prices.of[kind] = 1;
-    const Solution solution = smallest(search, prices);
+static FoldingResult explain_budget(FoldingSearch *search) {
+  for (ResourceKind kind = 0; kind < RESOURCE_KINDS; kind++) {
+    const Solution solution = smallest(search, only(kind, 1));
     if (solution.resources.of[kind] > search->goal.budget.of[kind])
-      return (FoldingResult){FOLDING_TOO_LARGE, (ResourceKind)kind, build(search, solution.options)};
+      return (FoldingResult){FOLDING_TOO_LARGE, kind, build(search, solution.options)};
   }
   return (FoldingResult){FOLDING_TOO_LARGE, RESOURCE_KINDS,
                          build(search, smallest(search, search->prices).options)};
@@ -209,13 +201,13 @@ bool goal_has_uram(const FoldingGoal *goal) {
 
 FoldingSearch *folding_search_new(Arena *arena, const Network *units, FoldingGoal goal,
                                   const Progress *progress) {
-  Search search = {arena,
-                   folding_space((Space){arena, .network = units, .target = goal.target,
-                                         .multipliers_as_dsps = goal.multipliers_as_dsps,
-                                         .offers_uram = goal_has_uram(&goal)}),
-                   {arena, goal.target, progress, {0}},
-                   goal,
-                   .prices = prices_on(&goal.target)};
+  FoldingSearch search = {arena,
+                          folding_space((Space){arena, .network = units, .target = goal.target,
+                                                .multipliers_as_dsps = goal.multipliers_as_dsps,
+                                                .offers_uram = goal_has_uram(&goal)}),
+                          {arena, goal.target, progress, {0}},
+                          goal,
+                          .prices = prices_on(&goal.target)};
   if (!search.space.count)
     fail("its units only carry a stream, so there is nothing to fold");
   Solution any = smallest(&search, search.prices);
@@ -226,8 +218,7 @@ FoldingSearch *folding_search_new(Arena *arena, const Network *units, FoldingGoa
   }
   if (!any.options)
     fail("node %s: none of its foldings can be joined to its neighbours by FINN's converters; use the graph "
-         "from "
-         "before FINN inserted converters and FIFOs, or RTL units",
+         "from before FINN inserted converters and FIFOs, or RTL units",
          any.stuck->layer->name);
   return arena_copy(arena, &search, sizeof search);
 }
@@ -245,7 +236,7 @@ static FoldingResult judged(Folded folded) {
 }
 
 FoldingResult folding_search(Arena *arena, const Network *units, FoldingGoal goal, const Progress *progress) {
-  Search *search = folding_search_new(arena, units, goal, progress);
+  FoldingSearch *search = folding_search_new(arena, units, goal, progress);
   const double interval = goal_interval(&goal);
   Option **options = interval < INFINITY ? cheapest_within(search, interval).options : NULL;
   options = options ? options : fastest(search);
@@ -279,15 +270,12 @@ void folding_search_learn(FoldingSearch *search, const Network *sized, Resources
     search->prices.of[kind] = excess.of[kind] ? SCARCITY * usual.of[kind] : search->prices.of[kind];
   Arena *scratch = arena_child(search->arena);
   const Uses uses = network_uses(scratch, sized);
-  for (int i = 0; i < space->count; i++) {
-    const Stage *stage = &space->stages[i];
+  for (const Stage *stage = space->stages; stage < space->stages + space->count; stage++) {
     const Layer *unit = network_layer(sized, stage->layer->name);
     for (const Route *route = stage->routes.items;
-         route < stage->routes.items + stage->routes.count && route->consumer; route++) {
-      const Option *producer = route->producer ? search->latest[route->producer - space->stages] : NULL;
-      passage_between(space, route, producer, search->latest[i])->toll =
+         route < stage->routes.items + stage->routes.count && route->consumer; route++)
+      passage_with_units(space, route, search->latest)->toll =
           fifos_before(&uses, unit->inputs.items[route->port], space->target.fpga_part);
-    }
   }
   arena_release(scratch);
 }

@@ -66,19 +66,17 @@ static void add_options(const Space *space, Stage *stage) {
   stage->outputs = outputs.count;
 }
 
-static void add_route(Arena *arena, Stage *owner, Route route) {
-  route.passages =
-      NEW_ARRAY(arena, Passage,
-                (route.producer ? route.producer->outputs : 1) * (route.consumer ? route.consumer->inputs : 1));
+// Ends a route at a port of a stage, or with NULL at an end of the design.
+static void add_route(Arena *arena, Route route, Stage *consumer, int port) {
+  Stage *owner = consumer ? consumer : route.producer;
+  route.consumer = consumer;
+  route.port = port;
+  route.passages = NEW_ARRAY(
+      arena, Passage, (route.producer ? route.producer->outputs : 1) * (consumer ? consumer->inputs : 1));
   APPEND(arena, owner->routes, route);
+  if (route.producer && consumer)
+    route.producer->last_reader = consumer;
 }
-
-// A route that has come as far as some tensor.
-typedef struct {
-  Stage *producer;
-  const Tensor *tensor;
-  Layers carriers;
-} Way;
 
 // The positions of the layers, each after those that it reads. Finishing one branch before the next, and the
 // longest first, leaves the solver few unread streams to keep track of.
@@ -122,9 +120,9 @@ static void drop_dead_ends(const Space *space) {
   for (int i = space->count - 1; i >= 0; i--)
     for (int j = 0; j < space->stages[i].routes.count; j++) {
       const Route *route = &space->stages[i].routes.items[j];
-      if (!route->producer || !route->consumer)
+      Stage *producer = route->producer;
+      if (!producer || !route->consumer)
         continue;
-      Stage *producer = &space->stages[route->producer - space->stages];
       int kept = 0;
       for (int k = 0; k < producer->options.count; k++)
         if (can_be_read(space, route, &producer->options.items[k]))
@@ -140,33 +138,29 @@ Space folding_space(Space space) {
   space.stages = NEW_ARRAY(arena, Stage, network->layers.count);
   space.count = 0;
   const Uses uses = network_uses(arena, network);
-  Way *ways = NEW_ARRAY(arena, Way, uses.count);
+  Route *routes = NEW_ARRAY(arena, Route, uses.count); // By tensor: the one that has come as far as that.
   const Indices order = branch_by_branch(arena, &network->layers, &uses);
   for (int i = 0; i < order.count; i++) {
     Layer *layer = network->layers.items[order.items[i]];
     if (layer->on_host)
       continue;
-    Way way = ways[use_of(&uses, layer_input(layer))->index];
+    Route route = routes[use_of(&uses, layer_input(layer))->index];
     if (layer_is_carrier(layer)) {
-      APPEND(arena, way.carriers, layer);
+      APPEND(arena, route.carriers, layer);
     } else {
       Stage *stage = &space.stages[space.count++];
       *stage = (Stage){.layer = layer, .position = order.items[i]};
       add_options(&space, stage);
-      for (int port = 0; port < layer->inputs.count; port++) {
-        way = ways[use_of(&uses, layer->inputs.items[port])->index];
-        add_route(arena, stage, (Route){way.producer, stage, port, way.tensor, way.carriers, NULL});
-        if (way.producer)
-          way.producer->last_reader = stage;
-      }
-      way = (Way){.producer = stage};
+      for (int port = 0; port < layer->inputs.count; port++)
+        add_route(arena, routes[use_of(&uses, layer->inputs.items[port])->index], stage, port);
+      route = (Route){.producer = stage};
     }
     for (int port = 0; port < layer->outputs.count; port++) {
       const Tensor *output = layer->outputs.items[port];
-      way.tensor = layer_is_carrier(layer) ? way.tensor : output;
-      ways[use_of(&uses, output)->index] = way;
-      if (!unit_reading(&uses, output) && way.producer)
-        add_route(arena, way.producer, (Route){way.producer, NULL, 0, way.tensor, way.carriers, NULL});
+      route.tensor = layer_is_carrier(layer) ? route.tensor : output;
+      routes[use_of(&uses, output)->index] = route;
+      if (!unit_reading(&uses, output) && route.producer)
+        add_route(arena, route, NULL, 0);
     }
   }
   drop_dead_ends(&space);
@@ -202,7 +196,6 @@ static bool converter_is_sound(const Space *space, const Route *route, const Lay
 static Layer *new_converter(const Space *space, const Route *route) {
   Layer *converter = layer_new(space->arena, OP_COPY, "", "");
   const Tensor *tensor = route->tensor;
-
   APPEND(space->arena, converter->inputs, (Tensor *)tensor);
   APPEND(space->arena, converter->outputs, tensor_new(space->arena, "", tensor->shape, tensor->type));
   hardware_attach(space->arena, space->network, converter)->unit = &converter_unit;
@@ -258,8 +251,9 @@ Part *passage_between(const Space *space, const Route *route, const Option *prod
   return passage->legal ? &passage->part : NULL;
 }
 
-Part *passage_with_units(const Space *space, const Route *route, const Option *producer,
-                         const Option *consumer) {
+Part *passage_with_units(const Space *space, const Route *route, Option *const *options) {
+  const Option *producer = route->producer ? options[route->producer - space->stages] : NULL,
+               *consumer = route->consumer ? options[route->consumer - space->stages] : NULL;
   Part *part = passage_between(space, route, producer, consumer), built = {0};
   if (!part->units.count && build_passage(space, route, option_layer(producer), option_layer(consumer), &built))
     part->units = built.units;

@@ -26,9 +26,9 @@ typedef struct {
 typedef struct Stage Stage;
 
 typedef struct {
-  const Stage *producer, *consumer; // One is NULL at an end of the design.
-  int port;                         // Of the consumer.
-  const Tensor *tensor;             // As it enters.
+  Stage *producer, *consumer; // One is NULL at an end of the design.
+  int port;                   // Of the consumer.
+  const Tensor *tensor;       // As it enters.
   Layers carriers;
   Passage *passages; // By the producer's output and the consumer's input.
 } Route;
@@ -61,8 +61,7 @@ Space folding_space(Space space);
 // The part lacks its units, since few of the many passages are ever timed.
 Part *passage_between(const Space *space, const Route *route, const Option *producer, const Option *consumer);
 
-// Of options that can be joined.
-Part *passage_with_units(const Space *space, const Route *route, const Option *producer,
-                         const Option *consumer);
+// In a legal folding, which has an option for each stage.
+Part *passage_with_units(const Space *space, const Route *route, Option *const *options);
 
 static inline Layer *option_layer(const Option *option) { return option ? option->part.units.items[0] : NULL; }

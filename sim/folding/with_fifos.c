@@ -12,20 +12,24 @@
 enum { BISECTIONS = 3, TRIALS_WORK = 1 << 25, LEAST_WORK = 1 << 15 };
 
 typedef struct {
+  SizedFolding result;
+  Warnings warnings;
+  Resources excess; // Over the whole budget.
+  bool fits;
+} Trial;
+
+typedef struct {
   Arena *arena;
   const Network *units;
   Setup setup;
   FoldingGoal goal;
   SizingGoal sizing;
   const Progress *progress;
+  Trial best; // So far.
+  // For the single trials:
+  FoldingSearch *foldings;
+  double work_left;
 } Search;
-
-typedef struct {
-  SizedFolding result;
-  Warnings warnings;
-  Resources excess; // Over the whole budget.
-  bool fits;
-} Trial;
 
 static Trial fold_within(const Search *search, Resources share) {
   FoldingGoal goal = search->goal;
@@ -34,16 +38,17 @@ static Trial fold_within(const Search *search, Resources share) {
                  .warnings = {.arena = search->arena}};
 }
 
-static void add_fifos(const Search *search, Trial *trial) {
-  trial->result.sizing = size_fifos(trial->warnings.arena, trial->result.folding.folded.network, search->setup,
-                                    search->sizing, &trial->warnings, search->progress);
+static Trial with_fifos(const Search *search, Trial trial) {
+  trial.result.sizing = size_fifos(trial.warnings.arena, trial.result.folding.folded.network, search->setup,
+                                   search->sizing, &trial.warnings, search->progress);
   const Resources whole =
-      network_resources(trial->result.sizing->sized.design->network, search->goal.target.fpga_part);
-  trial->fits = true;
+      network_resources(trial.result.sizing->sized.design->network, search->goal.target.fpga_part);
+  trial.fits = true;
   for (ResourceKind kind = 0; kind < RESOURCE_KINDS; kind++) {
-    trial->excess.of[kind] = max64(0, whole.of[kind] - search->goal.budget.of[kind]);
-    trial->fits &= !trial->excess.of[kind];
+    trial.excess.of[kind] = max64(0, whole.of[kind] - search->goal.budget.of[kind]);
+    trial.fits &= !trial.excess.of[kind];
   }
+  return trial;
 }
 
 // Takes the excess off what the units had, but a quarter at most, and at least a share that grows with each
@@ -65,12 +70,12 @@ static double fitting_interval(const Trial *best) {
   return best->fits ? best->result.sizing->point.interval : INFINITY;
 }
 
-static bool wants_speed(const Search *search, const Trial *trial) {
-  return !search->goal.frames_per_second || fitting_interval(trial) > goal_interval(&search->goal);
+static bool wants_speed(const Search *search) {
+  return !search->goal.frames_per_second || fitting_interval(&search->best) > goal_interval(&search->goal);
 }
 
-static Trial bisect(const Search *search, Trial best, Resources enough, Resources too_much) {
-  for (int round = 0; round < BISECTIONS && wants_speed(search, &best); round++) {
+static void bisect(Search *search, Resources enough, Resources too_much) {
+  for (int round = 0; round < BISECTIONS && wants_speed(search); round++) {
     Resources share = enough;
     bool differs = false;
     for (ResourceKind kind = 0; kind < RESOURCE_KINDS; kind++) {
@@ -81,101 +86,92 @@ static Trial bisect(const Search *search, Trial best, Resources enough, Resource
       break;
     Trial trial = fold_within(search, share);
     const bool faster =
-        folded_interval(&trial.result.folding.folded) < folded_interval(&best.result.folding.folded);
+        folded_interval(&trial.result.folding.folded) < folded_interval(&search->best.result.folding.folded);
     if (faster)
-      add_fifos(search, &trial);
+      trial = with_fifos(search, trial);
     *(faster && !trial.fits ? &too_much : &enough) = share;
-    best = trial.fits ? trial : best;
+    search->best = trial.fits ? trial : search->best;
   }
-  return best;
 }
 
-typedef struct {
-  Search search;
-  FoldingSearch *foldings;
-  double work_left;
-  Trial best;
-} Race;
-
 // With FIFOs for this interval, or for the folding's own if it is 0. Returns whether it fits.
-static bool enter(Race *race, FoldingResult folding, double interval) {
-  Trial trial = {{.folding = folding}, .warnings = {.arena = arena_child(race->search.arena)}};
+static bool enter(Search *search, FoldingResult folding, double interval) {
+  Trial trial = {{.folding = folding}, .warnings = {.arena = arena_child(search->arena)}};
   trial.result.folding.folded.slowest_is_at_limit &= !interval;
-  race->search.sizing.interval = interval;
-  add_fifos(&race->search, &trial);
-  race->work_left -= (double)max64(trial.result.sizing->work, LEAST_WORK);
-  race->work_left = trial.result.sizing->interrupted ? 0 : race->work_left;
+  search->sizing.interval = interval;
+  trial = with_fifos(search, trial);
+  search->work_left -= (double)max64(trial.result.sizing->work, LEAST_WORK);
+  search->work_left = trial.result.sizing->interrupted ? 0 : search->work_left;
   if (!interval)
-    folding_search_learn(race->foldings, trial.result.sizing->sized.design->network, trial.excess);
-  if (fitting_interval(&trial) < fitting_interval(&race->best))
-    race->best = trial;
+    folding_search_learn(search->foldings, trial.result.sizing->sized.design->network, trial.excess);
+  if (fitting_interval(&trial) < fitting_interval(&search->best))
+    search->best = trial;
   else
     arena_release(trial.warnings.arena);
   return trial.fits;
 }
 
 // FIFOs that hold a folding back a little can be much smaller.
-static void enter_held_back(Race *race, FoldingResult folding) {
+static void enter_held_back(Search *search, FoldingResult folding) {
   const double own = folded_interval(&folding.folded);
-  for (bool fits = true; fits && race->work_left > 0;) {
-    const double slowest = fmin(fitting_interval(&race->best), 4 * own);
-    fits = slowest > 1.1 * own && enter(race, folding, ceil(sqrt(own * slowest))) &&
-           fitting_interval(&race->best) < slowest;
+  for (bool fits = true; fits && search->work_left > 0;) {
+    const double slowest = fmin(fitting_interval(&search->best), 4 * own);
+    fits = slowest > 1.1 * own && enter(search, folding, ceil(sqrt(own * slowest))) &&
+           fitting_interval(&search->best) < slowest;
   }
 }
 
 // Two of three rounds ask for a leap.
-static bool next_folding(const Race *race, int round, FoldingResult *folding) {
+static bool next_folding(const Search *search, int round, FoldingResult *folding) {
   static const double leaps[] = {2, 1.3, 1};
   for (int i = round % COUNT_OF(leaps); i < COUNT_OF(leaps); i++)
-    if (folding_search_next(race->foldings, nextafter(fitting_interval(&race->best) / leaps[i], 0), folding))
+    if (folding_search_next(search->foldings, nextafter(fitting_interval(&search->best) / leaps[i], 0),
+                            folding))
       return true;
   return false;
 }
 
-static Trial try_faster(const Search *search, Trial best) {
-  Race race = {*search, folding_search_new(search->arena, search->units, search->goal, search->progress),
-               best.result.sizing->interrupted ? 0 : search->sizing.effort * TRIALS_WORK, best};
+static void try_faster(Search *search) {
+  SizedFolding *best = &search->best.result;
+  search->foldings = folding_search_new(search->arena, search->units, search->goal, search->progress);
+  search->work_left = best->sizing->interrupted ? 0 : search->sizing.effort * TRIALS_WORK;
   FoldingResult folding;
-  for (int round = 0; wants_speed(search, &race.best) && next_folding(&race, round, &folding); round++) {
-    if ((race.best.result.gave_up = race.work_left < (double)race.best.result.sizing->work))
+  for (int round = 0; wants_speed(search) && next_folding(search, round, &folding); round++) {
+    if ((best->gave_up = search->work_left < (double)best->sizing->work))
       break;
-    if (folding.folded.victim && !race.best.result.folding.folded.victim)
-      race.work_left -= LEAST_WORK;
-    else if (!enter(&race, folding, 0))
-      enter_held_back(&race, folding);
+    if (folding.folded.victim && !best->folding.folded.victim)
+      search->work_left -= LEAST_WORK;
+    else if (!enter(search, folding, 0))
+      enter_held_back(search, folding);
   }
-  return race.best;
 }
 
-// The folding that needs least of one resource may squander the others, so the cheapest stands in for it.
-static Trial cheapest_instead(Search search, const FoldingResult *too_large) {
-  search.goal.frames_per_second = DBL_EPSILON;
-  Trial trial = fold_within(&search, unlimited_budget());
-  trial.result.too_large = arena_copy(search.arena, too_large, sizeof *too_large);
-  add_fifos(&search, &trial);
-  return trial;
-}
-
-static Trial best_trial(const Search *search) {
+static void shrink_to_fit(Search *search) {
   Resources share = search->goal.budget, too_much = share;
-  Trial trial = fold_within(search, share);
-  if (trial.result.folding.verdict == FOLDING_TOO_LARGE)
-    return cheapest_instead(*search, &trial.result.folding);
-  add_fifos(search, &trial);
-  if (trial.fits)
-    return trial;
+  Trial *best = &search->best;
   for (int round = 0;
-       trial.result.folding.verdict != FOLDING_TOO_LARGE && lower(&trial, round, &share, &too_much); round++) {
-    trial = fold_within(search, share);
-    add_fifos(search, &trial);
-  }
-  return try_faster(search, trial.fits ? bisect(search, trial, share, too_much) : trial);
+       best->result.folding.verdict != FOLDING_TOO_LARGE && lower(best, round, &share, &too_much); round++)
+    *best = with_fifos(search, fold_within(search, share));
+  if (best->fits)
+    bisect(search, share, too_much);
+  try_faster(search);
 }
 
 SizedFolding search_with_fifos(Arena *arena, const Network *units, Setup setup, FoldingGoal goal,
                                SizingGoal sizing, Warnings *warnings, const Progress *progress) {
-  const Trial trial = best_trial(&(Search){arena, units, setup, goal, sizing, progress});
-  warnings_take(warnings, &trial.warnings);
-  return trial.result;
+  Search search = {arena, units, setup, goal, sizing, .progress = progress};
+  Trial *best = &search.best;
+  *best = fold_within(&search, goal.budget);
+  // The folding that needs least of one resource may squander the others, so the cheapest stands in for it.
+  if (best->result.folding.verdict == FOLDING_TOO_LARGE) {
+    const FoldingResult *too_large = arena_copy(arena, &best->result.folding, sizeof *too_large);
+    search.goal.frames_per_second = DBL_EPSILON;
+    *best = fold_within(&search, unlimited_budget());
+    best->result.too_large = too_large;
+  }
+  *best = with_fifos(&search, *best);
+  if (!best->fits && !best->result.too_large)
+    shrink_to_fit(&search);
+  warnings_take(warnings, &best->warnings);
+  return best->result;
 }
