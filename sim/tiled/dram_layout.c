@@ -2,7 +2,6 @@
 
 #include "base/half.h"
 #include "tiled/machine/datapath.h"
-#include "tiled/machine/encoding.h"
 
 static int64_t lane_of_value(DataType type, const void *values, int64_t index) {
   return type.kind == TYPE_FLOAT ? half_nearest(((const float *)values)[index])
@@ -146,34 +145,13 @@ static void write_weights(Arena *scratch, const Task *task, uint8_t *entry) {
     word_pack(format, lanes, entry);
 }
 
-void dram_write_weights(Arena *scratch, const Task *task, const void *values, uint8_t *dram) {
+void dram_write_constants(Arena *scratch, const Task *task, const void *weights, uint8_t *dram) {
   Task bound = *task;
-  bound.weight_values = values;
+  bound.weight_values = weights;
   task = &bound;
   write_weights(scratch, task, dram + buffer_address(&task->weights));
   for (const TaskImage *image = task->images; image < task->images + task->image_count; image++)
     if (image_is_constant(image))
       dram_write_image(scratch, task, image, image->view.tensor ? image->view.tensor->values : NULL,
                        task->core->batch, dram);
-}
-
-void dram_write_constants(Arena *scratch, const Task *task, uint8_t *dram) {
-  if (!task->computed_weights)
-    dram_write_weights(scratch, task, task->weight_values, dram);
-  TaskProgram *program = task_program_new(scratch);
-  ProgramSource *source = task_program_begin(program, task);
-  for (int count = 1; count;)
-    source->next(source, 128, &count);
-  micro_ops_write(task_program_micro_ops(program), dram + buffer_address(&task->micro_ops));
-}
-
-bool dram_write_program(Arena *scratch, const Task *task, uint8_t *bytes) {
-  ProgramSource *source = task_program_begin(task_program_new(scratch), task);
-  bool plain = true;
-  for (int count = 1; count;) {
-    const Instruction *instructions = source->next(source, 128, &count);
-    for (int i = 0; i < count; i++, bytes += INSTRUCTION_BYTES)
-      plain &= instruction_encode(task->core, &instructions[i], bytes);
-  }
-  return plain;
 }

@@ -1,19 +1,17 @@
-// The host's side of a task: it lays constants, programs and images out in DRAM, and collects the results.
+// The host's side of a task: it lays constants and images out in DRAM, and collects the results.
 #pragma once
 
-#include "tiled/program.h"
+#include "tiled/task.h"
 
-// The weights, the micro-ops and the images that are the same in every frame.
-void dram_write_constants(Arena *scratch, const Task *task, uint8_t *dram);
-
-// For a task with computed weights, all but the micro-ops wait for those.
-void dram_write_weights(Arena *scratch, const Task *task, const void *values, uint8_t *dram);
-
-// The task's instructions. Returns whether VTA's encoding holds them all.
-bool dram_write_program(Arena *scratch, const Task *task, uint8_t *bytes);
+// The weights, from these values, and the images that are the same in every frame.
+void dram_write_constants(Arena *scratch, const Task *task, const void *weights, uint8_t *dram);
 
 static inline bool image_is_constant(const TaskImage *image) {
   return image->view.by_channel || (image->view.tensor && image->view.tensor->values);
+}
+
+static inline bool image_comes_from_host(const TaskImage *image) {
+  return image->from_host && !image_is_constant(image);
 }
 
 // `values` are so many frames of the view's tensor.

@@ -24,21 +24,17 @@ BusCosts bus_costs(const TiledCore *core) {
 }
 
 // Of a rectangle from each of some planes of an image, or of none if `bytes` is 0.
-typedef struct {
-  double cycles, bytes;
-} Cost;
-
-static Cost copy_cost(const BusCosts *costs, bool writes, Extent image, double h, double w, double planes,
-                      bool merges, int64_t entry_bytes) {
+static Estimate copy_cost(const BusCosts *costs, bool writes, Extent image, double h, double w, double planes,
+                          bool merges, int64_t entry_bytes) {
   const double rows = smaller(h, image.h), width = smaller(w, image.w),
                bytes = planes * rows * width * (double)entry_bytes;
   const bool flat = merges && (width == image.w || rows == 1);
   const double copies = flat ? 1 : planes, runs = !flat                                 ? planes * rows
                                                   : rows == image.h && width == image.w ? 1
                                                                                         : planes;
-  return (Cost){copies * costs->per_copy[writes] + runs * costs->per_row[writes] +
-                    bytes * costs->per_byte[writes],
-                bytes};
+  return (Estimate){copies * costs->per_copy[writes] + runs * costs->per_row[writes] +
+                        bytes * costs->per_byte[writes],
+                    bytes};
 }
 
 typedef struct {
@@ -48,7 +44,7 @@ typedef struct {
   double h, w, co;                  // The mean tile.
 } Split;
 
-static Cost image_cost(const Split *split, int index, double planes, double *entries) {
+static Estimate image_cost(const Split *split, int index, double planes, double *entries) {
   const Task *task = split->task;
   const TaskImage *image = &task->images[index];
   const Window *window = &image->window;
@@ -57,8 +53,8 @@ static Cost image_cost(const Split *split, int index, double planes, double *ent
   const double h = (double)whole.h - (task->tile.h - split->h) * window->stride.h / whole.row_step,
                w = (double)whole.w - (task->tile.w - split->w) * window->stride.w;
   const bool merges = !window_is_padded(window) && whole.row_step == 1;
-  Cost cost = copy_cost(split->costs, false, window->input, h, w, planes, merges,
-                        task->core->entry_bytes[image_buffer(image)]);
+  Estimate cost = copy_cost(split->costs, false, window->input, h, w, planes, merges,
+                            task->core->entry_bytes[image_buffer(image)]);
   *entries = planes * h * w;
   if (!task->core->chisel && window_is_padded(window)) // The border, shared among the tiles.
     cost.cycles += planes * (h * (window->pad.w + window->pad_after.w) / split->across +
@@ -81,8 +77,8 @@ static void add_reduction(const Split *split, const Allotment *allotment, TileCo
                ci = task_depth(task, (IndexRange){0, task->tile.co}).count /
                     (split->steps / kernel_steps / task->images[0].digits);
   double entries = 0;
-  const Cost inputs = image_cost(split, 0, matrix ? ci : split->co, &entries);
-  Cost weights = {0};
+  const Estimate inputs = image_cost(split, 0, matrix ? ci : split->co, &entries);
+  Estimate weights = {0};
   if (task_on_array(task)) {
     const double per_block = matrix ? ci * taps : (double)task_weight_entries(task, extent_area(task->taps));
     weights.bytes = split->co * per_block * (double)task->core->entry_bytes[SRAM_WEIGHT] *
@@ -116,7 +112,7 @@ static void add_finish(const Split *split, TileCost *tile) {
                  (1 + task->pass_count) * INSTRUCTION_CYCLES;
   for (int i = 1; i < task->image_count; i++) {
     double entries = 0;
-    const Cost cost = image_cost(split, i, split->co, &entries);
+    const Estimate cost = image_cost(split, i, split->co, &entries);
     const bool stays =
         extent_area(task->images[i].window.input) == 1 && (!task->blocks_first || split->deep == 1);
     const double share = stays ? 1 / (split->down * split->across) : 1;
@@ -124,8 +120,8 @@ static void add_finish(const Split *split, TileCost *tile) {
     tile->finish += share * (task->images[i].wide ? cost.cycles : 2 * (entries + INSTRUCTION_CYCLES));
     tile->load += task->images[i].wide ? 0 : share * cost.cycles / split->steps;
   }
-  const Cost store = copy_cost(split->costs, true, task_size(task), split->h, split->w, split->co, true,
-                               task->core->entry_bytes[result_buffer(task)]);
+  const Estimate store = copy_cost(split->costs, true, task_size(task), split->h, split->w, split->co, true,
+                                   task->core->entry_bytes[result_buffer(task)]);
   tile->store = store.cycles;
   tile->bytes += store.bytes;
 }

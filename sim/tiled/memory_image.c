@@ -19,8 +19,6 @@ static int index_of(const Joiner *joiner, const Tensor *tensor) {
   return use_of(&joiner->host->uses, tensor)->index;
 }
 
-static bool comes_from_host(const TaskImage *image) { return image->from_host && !image_is_constant(image); }
-
 static void mark_late(const Joiner *joiner, const Plan *plan) {
   for (const PlannedLayer *planned = plan->layers; planned < plan->layers + plan->network->layers.count;
        planned++) {
@@ -45,7 +43,7 @@ static void mark_wanted(const Joiner *joiner, const Plan *plan) {
           !(task->gathers && task->result.view.tensor == task->images[0].view.tensor))
         stored[index_of(joiner, task->result.view.tensor)] = true;
       for (const TaskImage *image = task->images; image < task->images + task->image_count; image++)
-        if (comes_from_host(image))
+        if (image_comes_from_host(image))
           joiner->wanted[index_of(joiner, image->view.tensor)] = true;
     }
   for (int i = network->layers.count - 1; i >= 0; i--) {
@@ -79,19 +77,19 @@ static void add_task(const Joiner *joiner, const char *layer, const Task *task) 
         layer);
   bool needs_host = false;
   for (const TaskImage *operand = task->images; operand < task->images + task->image_count; operand++)
-    needs_host |= comes_from_host(operand) && joiner->late[index_of(joiner, operand->view.tensor)];
+    needs_host |= image_comes_from_host(operand) && joiner->late[index_of(joiner, operand->view.tensor)];
   if (needs_host || image->programs.count == 0)
     APPEND(joiner->arena, image->programs, (JoinedProgram){image->bytes, .plain = true, .first_layer = layer});
   else
     replace_finish(task, image);
   JoinedProgram *program = &image->programs.items[image->programs.count - 1];
-  dram_write_constants(joiner->scratch, task, image->dram);
-  program->plain &= dram_write_program(joiner->scratch, task, image->dram + image->bytes);
+  dram_write_constants(joiner->scratch, task, task->weight_values, image->dram);
+  program->plain &= task_write_program(joiner->scratch, task, image->dram, image->dram + image->bytes);
   image->bytes += task->instructions.bytes;
   program->count = (image->bytes - program->address) / INSTRUCTION_BYTES;
   program->last_layer = layer;
   for (const TaskImage *operand = task->images; operand < task->images + task->image_count; operand++) {
-    if (!comes_from_host(operand))
+    if (!image_comes_from_host(operand))
       continue;
     APPEND(joiner->arena, program->inputs, (ImageUse){task, operand});
     if (!joiner->late[index_of(joiner, operand->view.tensor)])

@@ -48,15 +48,10 @@ static void tile_layer(Plan *plan, PlannedLayer *planned, Tiler *tiler) {
 Plan *plan_new(Arena *arena, const Network *network, const Board *board, int64_t frames,
                const Progress *progress) {
   Plan *plan = NEW(arena, Plan);
-  *plan = (Plan){.network = network,
-                 .board = board,
-                 .frames = frames,
-                 .layers = NEW_ARRAY(arena, PlannedLayer, network->layers.count)};
-  const Lowered *lowered = lower_layers(arena, network, board);
+  *plan = (Plan){
+      .network = network, .board = board, .frames = frames, .layers = lower_layers(arena, network, board)};
   Tiler *tiler = tiler_new(arena, progress);
   for (int i = 0; i < network->layers.count; i++) {
-    plan->layers[i] = (PlannedLayer){network->layers.items[i], lowered[i].place, lowered[i].reason,
-                                     .tasks = lowered[i].tasks};
     progress_report(progress, "tiling", i, network->layers.count);
     tile_layer(plan, &plan->layers[i], tiler);
     tally_add(&plan->batch, &plan->layers[i].tally);
@@ -69,11 +64,11 @@ Plan *plan_new(Arena *arena, const Network *network, const Board *board, int64_t
 
 void plan_watch(Arena *arena, const Plan *plan, int first, int end, RunWatcher *watcher,
                 const Progress *progress) {
-  const TaskRunner runner = task_runner_new(arena);
+  TaskProgram *program = task_program_new(arena);
   Launch launch = {.watcher = watcher, .progress = progress, .expected_cycles = plan->batch.cycles};
   for (const PlannedLayer *planned = plan->layers + first; planned < plan->layers + end; planned++)
     for (int i = 0; i < planned->tasks.count; i++)
-      launch.cycle += task_run(runner, &planned->tasks.items[i], launch).cycles;
+      launch.cycle += task_run(program, &planned->tasks.items[i], launch).tally.cycles;
 }
 
 // A product is one operation, and so is each value that another layer writes or that laying out windows adds.

@@ -4,16 +4,6 @@
 #include "tiled/lowering/lowering.h"
 #include "tiled/tiler.h"
 
-typedef struct {
-  const Layer *layer;
-  LayerPlace place;
-  const char *reason; // Why the machine cannot run it, although it knows the operation; or NULL.
-  Tasks tasks;
-  unsigned extensions; // A bit for each ExtensionKind that they use.
-  Tally tally;         // For one batch.
-  int64_t cycles_for[PURPOSES];
-} PlannedLayer;
-
 // Counts one of the layer's tasks.
 void planned_add(PlannedLayer *planned, const Task *task, const Tally *tally);
 

@@ -9,6 +9,8 @@
 #include "tiled/program.h"
 
 #include "tiled/image_parts.h"
+#include "tiled/machine/encoding.h"
+#include "tiled/micro_ops.h"
 
 enum { SPATIAL_AXES = 3 };
 
@@ -37,6 +39,7 @@ struct TaskProgram {
   Emitter out;
   MicroOps micro_ops;
   State now;
+  TiledControl *control;
 };
 
 static int tile_entry(const State *now) {
@@ -385,16 +388,10 @@ static void prepare_extensions(State *now) {
   }
 }
 
-TaskProgram *task_program_new(Arena *arena) {
-  TaskProgram *program = NEW(arena, TaskProgram);
-  program->source.next = next_made;
-  program->out.arena = program->micro_ops.arena = arena;
-  return program;
-}
-
-ProgramSource *task_program_begin(TaskProgram *program, const Task *task) {
+// Instructions refer to the program until it begins again.
+static void begin(TaskProgram *program, const Task *task) {
   const Extent size = task_size(task);
-  program->source.address = buffer_address(&task->instructions);
+  program->source = (ProgramSource){buffer_address(&task->instructions), next_made};
   program->out.core = task->core;
   program->out.made.count = program->out.handed = program->micro_ops.runs.count = 0;
   program->micro_ops = (MicroOps){program->out.arena, task->core, .runs = program->micro_ops.runs};
@@ -405,16 +402,32 @@ ProgramSource *task_program_begin(TaskProgram *program, const Task *task) {
   prepare_extensions(&program->now);
   program->out.used = (unsigned)task->gathers << EXTENSION_GATHER |
                       (unsigned)(task->core->entry_bytes[SRAM_MICRO_OP] > 4) << EXTENSION_LONG_FIELDS;
-  return &program->source;
 }
 
-const MicroOps *task_program_micro_ops(const TaskProgram *program) { return &program->micro_ops; }
-unsigned task_program_extensions(const TaskProgram *program) { return program->out.used; }
+TaskProgram *task_program_new(Arena *arena) {
+  TaskProgram *program = NEW(arena, TaskProgram);
+  program->out.arena = arena;
+  program->control = control_new(arena);
+  return program;
+}
 
-Tally task_run(TaskRunner runner, const Task *task, Launch launch) {
+TaskTime task_run(TaskProgram *program, const Task *task, Launch launch) {
+  begin(program, task);
   launch.core = task->core;
-  launch.program = task_program_begin(runner.program, task);
-  Tally tally = control_run(runner.control, launch);
+  launch.program = &program->source;
+  Tally tally = control_run(program->control, launch);
   tally.summing = task_ideal_cycles(task);
-  return tally;
+  return (TaskTime){tally, program->out.used, program->micro_ops.length};
+}
+
+bool task_write_program(Arena *scratch, const Task *task, uint8_t *dram, uint8_t *code) {
+  TaskProgram program = {.out.arena = scratch};
+  bool plain = true;
+  for (begin(&program, task); !program.now.finished; program.out.made.count = 0) {
+    generate(&program);
+    for (int i = 0; i < program.out.made.count; i++, code += INSTRUCTION_BYTES)
+      plain &= instruction_encode(task->core, &program.out.made.items[i], code);
+  }
+  micro_ops_write(&program.micro_ops, dram + buffer_address(&task->micro_ops));
+  return plain;
 }

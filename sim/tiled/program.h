@@ -3,30 +3,22 @@
 
 #include "tiled/emitter.h"
 #include "tiled/machine/control.h"
-#include "tiled/micro_ops.h"
 #include "tiled/task.h"
 
+// It can serve any number of tasks, one after another.
 typedef struct TaskProgram TaskProgram;
 
-// It can serve any number of tasks, one after another.
 TaskProgram *task_program_new(Arena *arena);
 
-// Starts again from the task's first instruction. Instructions refer to the program until it starts again.
-ProgramSource *task_program_begin(TaskProgram *program, const Task *task);
-
-// Of the instructions so far. The latter has a bit for each ExtensionKind.
-const MicroOps *task_program_micro_ops(const TaskProgram *program);
-unsigned task_program_extensions(const TaskProgram *program);
-
-// What it takes to run tasks, over and over.
 typedef struct {
-  TaskProgram *program;
-  TiledControl *control;
-} TaskRunner;
-
-static inline TaskRunner task_runner_new(Arena *arena) {
-  return (TaskRunner){task_program_new(arena), control_new(arena)};
-}
+  Tally tally;
+  unsigned extensions; // A bit for each ExtensionKind that it uses.
+  int64_t micro_ops;   // In DRAM.
+} TaskTime;
 
 // The launch needs no core and no program.
-Tally task_run(TaskRunner runner, const Task *task, Launch launch);
+TaskTime task_run(TaskProgram *program, const Task *task, Launch launch);
+
+// Puts the task's micro-ops in their place in DRAM, and its instructions at `code`. Returns whether VTA's
+// encoding holds them all.
+bool task_write_program(Arena *scratch, const Task *task, uint8_t *dram, uint8_t *code);

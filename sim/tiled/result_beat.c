@@ -8,10 +8,6 @@ typedef struct {
   ResultBeat found;
 } Finder;
 
-static void ignore_end(RunWatcher *watcher, const Instruction *instruction, const Course *course) {
-  (void)watcher, (void)instruction, (void)course;
-}
-
 static void look_at(RunWatcher *watcher, const BusBurst *burst) {
   Finder *finder = (Finder *)watcher;
   if (burst->master != UNIT_STORE)
@@ -35,7 +31,7 @@ static int64_t address_in(const PlannedLayer *planned, const Tensor *tensor, int
 ResultBeat result_beat(Arena *arena, const Plan *plan, const Tensor *tensor, int64_t frame, int64_t index) {
   int64_t start = frame / plan->board->batch * plan->batch.cycles;
   for (int i = 0; i < plan->network->layers.count; start += plan->layers[i++].tally.cycles) {
-    Finder finder = {{.ended = ignore_end, .burst = look_at},
+    Finder finder = {{.burst = look_at},
                      address_in(&plan->layers[i], tensor, frame, index),
                      .beat_bytes = plan->board->bus.bytes};
     if (finder.address < 0)

@@ -108,12 +108,16 @@ int64_t task_macs(const Task *task) {
              : 0;
 }
 
-int64_t task_ideal_cycles(const Task *task) {
-  int64_t pairs = 0; // Of an output block and an input block.
+int64_t task_block_pairs(const Task *task) {
+  int64_t pairs = 0;
   for (int block = 0; block < image_blocks(&task->result); block++)
     pairs += task_depth(task, (IndexRange){block, 1}).count;
-  return pairs * task->images[0].digits * extent_area(task_size(task)) * extent_area(task_kernel(task)) *
-         (task->work == WORK_FOLD ? ALU_PASS_CYCLES : 1);
+  return pairs;
+}
+
+int64_t task_ideal_cycles(const Task *task) {
+  return task_block_pairs(task) * task->images[0].digits * extent_area(task_size(task)) *
+         extent_area(task_kernel(task)) * (task->work == WORK_FOLD ? ALU_PASS_CYCLES : 1);
 }
 
 int task_finish_cycles(const Task *task) {

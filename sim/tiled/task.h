@@ -159,6 +159,7 @@ LaneKind image_lanes(const TiledCore *core, const TaskImage *image);
 
 // The input blocks that some output blocks sum over. Only WORK_MATRIX has more than one.
 IndexRange task_depth(const Task *task, IndexRange output_blocks);
+int64_t task_block_pairs(const Task *task); // Of an output block and such an input block.
 
 // The pixels that a LOAD brings for so many outputs and taps, and the image's rows from one of them to the
 // next.

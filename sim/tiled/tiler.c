@@ -37,7 +37,7 @@ enum { FORMS = 3 };
 struct Tiler {
   Arena *arena;
   const Progress *progress;
-  TaskRunner runner;
+  TaskProgram *program;
   LIST_OF(Known *) known; // Networks repeat their layers.
   // Of the search at hand.
   Task forms[FORMS], *task;
@@ -51,7 +51,7 @@ Tiler *tiler_new(Arena *arena, const Progress *progress) {
   Tiler *tiler = NEW(arena, Tiler);
   tiler->arena = arena;
   tiler->progress = progress;
-  tiler->runner = task_runner_new(arena);
+  tiler->program = task_program_new(arena);
   return tiler;
 }
 
@@ -318,9 +318,7 @@ static void run_finals(Tiler *tiler, Known *known) {
     const Launch launch = {.give_up = i ? (int64_t)(NEAR_ENOUGH * fastest) + 1 : 0,
                            .progress = tiler->progress,
                            .expected_cycles = (int64_t)finalists[i].estimate.cycles};
-    times[i].tally = task_run(tiler->runner, task, launch);
-    times[i].extensions = task_program_extensions(tiler->runner.program);
-    times[i].micro_ops = task_program_micro_ops(tiler->runner.program)->length;
+    times[i] = task_run(tiler->program, task, launch);
     cycles[i] = (double)times[i].tally.cycles + host_cycles(task);
     fastest = fmin(fastest, cycles[i]);
   }

@@ -3,12 +3,6 @@
 
 #include "tiled/program.h"
 
-typedef struct {
-  Tally tally;
-  unsigned extensions; // As task_program_extensions().
-  int64_t micro_ops;   // In DRAM.
-} TaskTime;
-
 typedef struct Tiler Tiler;
 
 Tiler *tiler_new(Arena *arena, const Progress *progress);

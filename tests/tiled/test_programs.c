@@ -61,10 +61,6 @@ typedef struct {
   json_t *bursts[2];
 } BurstLog;
 
-static void ignore_end(RunWatcher *watcher, const Instruction *instruction, const Course *course) {
-  (void)watcher, (void)instruction, (void)course;
-}
-
 static void log_burst(RunWatcher *watcher, const BusBurst *burst) {
   json_array_append_new(((BurstLog *)watcher)->bursts[burst->master == UNIT_STORE],
                         json_pack("[IIi]", burst->cycle, burst->address, burst->beats));
@@ -78,7 +74,7 @@ Test(programs, every_burst_is_the_verilogs) {
         board_file_read(test_arena(), recorded_board(expected), &(Warnings){.arena = test_arena()}));
     const TiledCore core = core_of(&board);
     const Bytes dram = file_in(folders.items[i], "dram.bin.gz");
-    BurstLog log = {{.ended = ignore_end, .burst = log_burst}, {json_array(), json_array()}};
+    BurstLog log = {{.burst = log_burst}, {json_array(), json_array()}};
     stored_program_run(test_arena(),
                        stored_program_read(test_arena(), &core, dram.data, (int64_t)dram.size,
                                            report_integer(expected, "instruction_address"),

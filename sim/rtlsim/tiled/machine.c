@@ -8,7 +8,7 @@ typedef struct {
   TiledOptions options;
   HostValues host;
   uint8_t *dram;
-  TaskRunner runner;
+  TaskProgram *program;
   TiledData data;
   TiledClock *clock;
   // For the waveform, by layer: whether it is shown, and whether it runs now.
@@ -18,17 +18,17 @@ typedef struct {
 
 static Tally run_task(Arena *scratch, ClockedRun *run, const Task *task) {
   for (const TaskImage *image = task->images; image < task->images + task->image_count; image++)
-    if (image->from_host && !image_is_constant(image))
+    if (image_comes_from_host(image))
       dram_write_image(scratch, task, image, host_values_get(&run->host, image->view.tensor), run->host.frames,
                        run->dram);
   if (task->computed_weights)
-    dram_write_weights(scratch, task, host_values_get(&run->host, task->computed_weights), run->dram);
+    dram_write_constants(scratch, task, host_values_get(&run->host, task->computed_weights), run->dram);
   Allotment allotment = task_allotment(task);
   allotment.entries[SRAM_MICRO_OP] =
       min64(task->core->entries[SRAM_MICRO_OP], task->micro_ops.bytes / task->core->entry_bytes[SRAM_MICRO_OP]);
   run->data = data_new(scratch, task->core, allotment.entries, run->dram, run->options.isa);
-  const Tally tally = task_run(
-      run->runner, task, (Launch){.watcher = tiled_clock_watcher(run->clock), .cycle = run->counted->cycles});
+  const Launch launch = {.watcher = tiled_clock_watcher(run->clock), .cycle = run->counted->cycles};
+  const Tally tally = task_run(run->program, task, launch).tally;
   run->counted->cycles += tally.cycles;
   tiled_clock_advance(run->clock, run->counted->cycles);
   if (task->result.view.tensor)
@@ -101,7 +101,7 @@ static ClockedRun *run_new(Arena *arena, Arena *scratch, const Plan *plan, Tiled
                    options,
                    host_values_new(arena, plan->network, min64(plan->board->batch, plan->frames), options.host),
                    arena_alloc(arena, 1, (size_t)plan->dram_bytes + 2 * (size_t)AXI_DATA_BYTES),
-                   task_runner_new(arena),
+                   task_program_new(arena),
                    .chosen = NEW_ARRAY(arena, bool, layers),
                    .running = NEW_ARRAY(arena, bool, layers)};
   run->counted->layers = arena_copy(arena, plan->layers, (size_t)layers * sizeof *plan->layers);
@@ -111,8 +111,9 @@ static ClockedRun *run_new(Arena *arena, Arena *scratch, const Plan *plan, Tiled
     const Tasks *tasks = &plan->layers[layer].tasks;
     progress_report(options.progress, "filling DRAM", layer, layers);
     for (const Task *task = tasks->items; task < tasks->items + tasks->count; task++) {
-      dram_write_constants(scratch, task, run->dram);
-      dram_write_program(scratch, task, run->dram + task->instructions.address); // Only a waveform shows these.
+      if (!task->computed_weights)
+        dram_write_constants(scratch, task, task->weight_values, run->dram);
+      task_write_program(scratch, task, run->dram, run->dram + task->instructions.address);
       arena_release(scratch);
     }
   }

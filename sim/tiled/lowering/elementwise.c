@@ -98,11 +98,10 @@ static bool add_plain_sum(Task *task, const Layer *layer, int image) {
   const DataType sum = binary_result_type(BINARY_ADD, layer_operand(layer, 0)->type,
                                           layer_operand(layer, 1)->type),
                  output = layer_output(layer)->type;
-  if (sum.bits + (sum.kind == TYPE_UINT) > task->core->board->accumulator_bits)
+  if (signed_bits(sum) > task->core->board->accumulator_bits)
     return false;
   if (!binary->rescales)
-    return datatype_holds(output, datatype_min(sum)) && datatype_holds(output, datatype_max(sum)) &&
-           task_add_plain(task, passes, 1);
+    return type_holds(output, sum) && task_add_plain(task, passes, 1);
   const Scale cancelling[] = {scale_of(0.5), scale_of(0.5), scale_of(2.0 / (1 << BINARY_ADD_SHIFT))};
   for (int i = 0; i < COUNT_OF(cancelling); i++)
     if (binary->scales[i].factor != 0 || binary->scales[i].multiplier != cancelling[i].multiplier ||
@@ -165,10 +164,35 @@ static int operand_on_chip(const Lowering *lowering) {
   return -1;
 }
 
-// `finish` adds the layer's passes, given the operand in the sums and the index of the other's image.
-static const char *lower_passes(Lowering *lowering,
-                                void (*finish)(const Lowering *, Task *, int own, int image)) {
+// Those with parameters for each channel.
+static void map_by_channel(const void *context, int64_t *sums, const int64_t *source, Site *site) {
+  (void)source;
+  const Layer *layer = context;
+  const DataType input = layer_input(layer)->type;
+  for (int lane = 0; lane < site->count; lane++) {
+    const int64_t channel = site->channel + lane,
+                  value = input.kind == TYPE_UINT ? datatype_decode(input, (uint64_t)sums[lane]) : sums[lane];
+    sums[lane] = layer->kind == OP_RESCALE
+                     ? rescale_apply(&layer->rescale, channel, input, value)
+                     : thresholds_apply(&layer->thresholds, channel, value, layer_output(layer)->type);
+  }
+}
+
+// Given the operand in the sums, and the index of the other's image.
+static void add_passes(const Lowering *lowering, Task *task, int own, int image) {
   const Layer *layer = lowering->layer;
+  if (layer->kind == OP_RESCALE || layer->kind == OP_THRESHOLD) {
+    const int passes = layer->kind == OP_RESCALE ? SCALE_PASSES : threshold_passes(&layer->thresholds);
+    task_add_formula(task, image, (Formula){operation_name(layer->kind), passes, map_by_channel, layer});
+  } else if (!add_plain_sum(task, layer, image)) {
+    task_add_formula(task, image, by_definition(lowering, own, task->result.lanes));
+  }
+}
+
+const char *lower_elementwise(Lowering *lowering) {
+  const Layer *layer = lowering->layer;
+  if (layer->kind == OP_THRESHOLD && layer->thresholds.levels->type.kind == TYPE_FLOAT)
+    return "its thresholds are floats";
   const char *flaw = tensors_flaw(lowering);
   const int count = operand_count(layer), on_chip = operand_on_chip(lowering), own = (int)max64(0, on_chip);
   if (flaw || count > 2)
@@ -188,7 +212,7 @@ static const char *lower_passes(Lowering *lowering,
     task = copy_task(lowering, images[0]);
   const Geometry all = geometry_of(layer);
   task_set_result(lowering, &task, layer_output(layer), layer_output(layer)->type, all.size, all.channels);
-  finish(lowering, &task, own, count > 1 ? task_add_image(lowering, &task, images[!own]) : 0);
+  add_passes(lowering, &task, own, count > 1 ? task_add_image(lowering, &task, images[!own]) : 0);
   if (on_chip < 0) {
     add_task(lowering, &task);
     return NULL;
@@ -197,39 +221,4 @@ static const char *lower_passes(Lowering *lowering,
   note_result(lowering, &task);
   lowering->lowered->place = PLACE_FUSED;
   return NULL;
-}
-
-static void add_definition(const Lowering *lowering, Task *task, int own, int image) {
-  if (!add_plain_sum(task, lowering->layer, image))
-    task_add_formula(task, image, by_definition(lowering, own, task->result.lanes));
-}
-
-const char *lower_elementwise(Lowering *lowering) { return lower_passes(lowering, add_definition); }
-
-// Those with parameters for each channel.
-static void map_by_channel(const void *context, int64_t *sums, const int64_t *source, Site *site) {
-  (void)source;
-  const Layer *layer = context;
-  const DataType input = layer_input(layer)->type;
-  for (int lane = 0; lane < site->count; lane++) {
-    const int64_t channel = site->channel + lane,
-                  value = input.kind == TYPE_UINT ? datatype_decode(input, (uint64_t)sums[lane]) : sums[lane];
-    sums[lane] = layer->kind == OP_RESCALE
-                     ? rescale_apply(&layer->rescale, channel, input, value)
-                     : thresholds_apply(&layer->thresholds, channel, value, layer_output(layer)->type);
-  }
-}
-
-static void add_by_channel(const Lowering *lowering, Task *task, int own, int image) {
-  (void)own;
-  const Layer *layer = lowering->layer;
-  const int passes = layer->kind == OP_RESCALE ? SCALE_PASSES : threshold_passes(&layer->thresholds);
-  task_add_formula(task, image, (Formula){operation_name(layer->kind), passes, map_by_channel, layer});
-}
-
-const char *lower_rescale(Lowering *lowering) { return lower_passes(lowering, add_by_channel); }
-
-const char *lower_threshold(Lowering *lowering) {
-  return lowering->layer->thresholds.levels->type.kind == TYPE_FLOAT ? "its thresholds are floats"
-                                                                     : lower_passes(lowering, add_by_channel);
 }

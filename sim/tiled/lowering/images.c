@@ -35,6 +35,11 @@ Task task_of(const Lowering *lowering, Work work) {
                 .work = work};
 }
 
+const char *too_wide(const Lowering *lowering, const char *what, DataType type, int64_t bits, const char *key) {
+  return arena_printf(lowering->arena, "its %s are %s, but the board's have %" PRId64 " bits; raise %s", what,
+                      datatype_name(type).text, bits, key);
+}
+
 const char *tensors_flaw(const Lowering *lowering) {
   const Layer *layer = lowering->layer;
   const int64_t bits = max64(lowering->core->board->accumulator_bits, lowering->core->board->input_bits);
@@ -104,7 +109,7 @@ TaskImage window_image(const Lowering *lowering, const Task *task, Window window
   image.fill = fill;
   // Fusion has put a transposition before windows that come laid out in groups. The host's layout does that.
   const Layer *before = use_of(&lowering->uses, tensor)->producer;
-  Layer given = *lowering->given;
+  Layer given = *lowering->lowered->layer;
   const int group = layer_window(&given)->group;
   if (group && before && before->kind == OP_TRANSPOSE && layer_input(before) == layer_input(&given)) {
     Window grouped = window_pointwise(window.input);
@@ -196,7 +201,7 @@ Task *add_task(Lowering *lowering, const Task *task) {
   Tasks *tasks = &lowering->lowered->tasks;
   APPEND(lowering->arena, *tasks, *task);
   lowering->lowered->place = PLACE_MACHINE;
-  lowering->latest_is_pinned = tile_is_pinned(layer_tile(lowering->given));
+  lowering->latest_is_pinned = tile_is_pinned(layer_tile(lowering->lowered->layer));
   note_result(lowering, task);
   return lowering->latest = &tasks->items[tasks->count - 1];
 }

@@ -9,13 +9,13 @@ static const struct {
   Rule *lower;
   RuleKind kind;
 } rules[] = {
-    [OP_CONV] = {lower_product, RULE_ARITHMETIC},       [OP_MATMUL] = {lower_matmul, RULE_ARITHMETIC},
-    [OP_POOL] = {lower_pool, RULE_ARITHMETIC},          [OP_THRESHOLD] = {lower_threshold, RULE_ARITHMETIC},
-    [OP_RESCALE] = {lower_rescale, RULE_ARITHMETIC},    [OP_AFFINE] = {lower_elementwise, RULE_ARITHMETIC},
-    [OP_BINARY] = {lower_elementwise, RULE_ARITHMETIC}, [OP_TABLE] = {lower_elementwise, RULE_ARITHMETIC},
-    [OP_CONCAT] = {lower_concat, RULE_MOVEMENT},        [OP_COPY] = {lower_copy, RULE_MOVEMENT},
-    [OP_IM2COL] = {lower_movement, RULE_MOVEMENT},      [OP_REMAP] = {lower_remap, RULE_MOVEMENT},
-    [OP_SPLIT] = {lower_split, RULE_MOVEMENT},          [OP_TRANSPOSE] = {lower_movement, RULE_MOVEMENT},
+    [OP_CONV] = {lower_product, RULE_ARITHMETIC},        [OP_MATMUL] = {lower_matmul, RULE_ARITHMETIC},
+    [OP_POOL] = {lower_pool, RULE_ARITHMETIC},           [OP_THRESHOLD] = {lower_elementwise, RULE_ARITHMETIC},
+    [OP_RESCALE] = {lower_elementwise, RULE_ARITHMETIC}, [OP_AFFINE] = {lower_elementwise, RULE_ARITHMETIC},
+    [OP_BINARY] = {lower_elementwise, RULE_ARITHMETIC},  [OP_TABLE] = {lower_elementwise, RULE_ARITHMETIC},
+    [OP_CONCAT] = {lower_concat, RULE_MOVEMENT},         [OP_COPY] = {lower_copy, RULE_MOVEMENT},
+    [OP_IM2COL] = {lower_movement, RULE_MOVEMENT},       [OP_REMAP] = {lower_remap, RULE_MOVEMENT},
+    [OP_SPLIT] = {lower_split, RULE_MOVEMENT},           [OP_TRANSPOSE] = {lower_movement, RULE_MOVEMENT},
 };
 
 RuleKind rule_kind(OperationKind kind) { return (int)kind < COUNT_OF(rules) ? rules[kind].kind : RULE_NONE; }
@@ -63,25 +63,25 @@ static const Layer *original_of(const Uses *uses, const Layer *fused) {
   return layer;
 }
 
-static void require_a_product(const Network *network, const Lowered *lowered) {
-  int refused = -1;
-  for (int i = network->layers.count - 1; i >= 0; i--) {
-    if (layer_is_product(network->layers.items[i]) && lowered[i].place == PLACE_MACHINE)
+static void require_a_product(const PlannedLayer *lowered, int count) {
+  const PlannedLayer *refused = NULL;
+  for (int i = count - 1; i >= 0; i--) {
+    if (layer_is_product(lowered[i].layer) && lowered[i].place == PLACE_MACHINE)
       return;
-    refused = layer_is_product(network->layers.items[i]) && lowered[i].reason ? i : refused;
+    refused = layer_is_product(lowered[i].layer) && lowered[i].reason ? &lowered[i] : refused;
   }
-  if (refused >= 0)
-    fail("layer %s: %s", network->layers.items[refused]->name, lowered[refused].reason);
+  if (refused)
+    fail("layer %s: %s", refused->layer->name, refused->reason);
 }
 
-Lowered *lower_layers(Arena *arena, const Network *network, const Board *board) {
+PlannedLayer *lower_layers(Arena *arena, const Network *network, const Board *board) {
   const Uses uses = network_uses(arena, network);
   const Network *fused = fuse(arena, network, &uses);
   TiledCore *core = NEW(arena, TiledCore);
   *core = core_of(board);
   Lowering lowering = {arena, core, .uses = network_uses(arena, fused)};
   lowering.residences = NEW_ARRAY(arena, Residence, lowering.uses.count);
-  Lowered *lowered = NEW_ARRAY(arena, Lowered, network->layers.count);
+  PlannedLayer *lowered = NEW_ARRAY(arena, PlannedLayer, network->layers.count);
   const Layer **versions = NEW_ARRAY(arena, const Layer *, uses.count); // By the original's first output.
   for (int i = 0; i < fused->layers.count; i++) {
     const Layer *original = original_of(&uses, fused->layers.items[i]);
@@ -89,9 +89,10 @@ Lowered *lower_layers(Arena *arena, const Network *network, const Board *board) 
       versions[use_of(&uses, layer_output(original))->index] = fused->layers.items[i];
   }
   for (int i = 0; i < network->layers.count; i++) {
-    const Layer *given = lowering.given = network->layers.items[i];
+    const Layer *given = network->layers.items[i];
     lowering.layer = versions[use_of(&uses, layer_output(given))->index];
     lowering.lowered = &lowered[i];
+    lowered[i].layer = given;
     if (!lowering.layer)
       lowered[i].place = layer_is_alias(given) ? PLACE_DROPPED : PLACE_FUSED;
     if (!lowering.layer || given->on_host || rule_kind(given->kind) == RULE_NONE)
@@ -102,6 +103,6 @@ Lowered *lower_layers(Arena *arena, const Network *network, const Board *board) 
     lowered[i].reason = too_precise ? "fp16 would change its values" : rules[given->kind].lower(&lowering);
     subject_end(outer);
   }
-  require_a_product(network, lowered);
+  require_a_product(lowered, network->layers.count);
   return lowered;
 }

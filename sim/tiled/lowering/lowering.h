@@ -3,6 +3,7 @@
 #pragma once
 
 #include "net/network.h"
+#include "tiled/machine/control.h"
 #include "tiled/task.h"
 
 typedef enum {
@@ -13,13 +14,18 @@ typedef enum {
 } LayerPlace;
 
 typedef struct {
+  const Layer *layer;
   LayerPlace place;
-  Tasks tasks;        // Without tiles.
-  const char *reason; // Why the host has a layer whose operation the machine knows; or NULL.
-} Lowered;
+  const char *reason; // Why the machine cannot run it, although it knows the operation; or NULL.
+  Tasks tasks;
+  // Once those are tiled:
+  unsigned extensions; // A bit for each ExtensionKind that they use.
+  Tally tally;         // For one batch.
+  int64_t cycles_for[PURPOSES];
+} PlannedLayer;
 
 // A copy of the network in which float layers have ConvPE's plans. The tensors are shared.
 Network *tiled_lower(Arena *arena, const Network *network, const Board *board);
 
 // One for each layer of such a copy. Fails if it has weighted layers, and the array can run none.
-Lowered *lower_layers(Arena *arena, const Network *network, const Board *board);
+PlannedLayer *lower_layers(Arena *arena, const Network *network, const Board *board);

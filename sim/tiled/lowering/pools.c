@@ -2,8 +2,6 @@
 #include "base/half.h"
 #include "tiled/lowering/rules.h"
 
-#include <inttypes.h>
-
 static void finish_pool(const void *context, int64_t *sums, const int64_t *source, Site *site) {
   (void)source;
   const Layer *layer = context;
@@ -28,10 +26,6 @@ static void fold_bytes(const void *context, int64_t *sums, const int64_t *source
   for (int lane = 0; lane < site->count; lane++)
     sums[lane] =
         pool_step(&layer->pool, sums[lane], datatype_decode(layer_input(layer)->type, (uint64_t)source[lane]));
-}
-
-static bool type_holds(DataType type, DataType other) {
-  return datatype_holds(type, datatype_min(other)) && datatype_holds(type, datatype_max(other));
 }
 
 static bool add_plain_finish(Task *task, const Pool *pool, DataType reduced) {
@@ -61,10 +55,8 @@ const char *lower_pool(Lowering *lowering) {
                            : sums_floats     ? int_type(32)
                                              : sum_type_of(input, extent_area(layer->window.kernel));
   const bool wraps_anyway = pool->kind == POOL_SUM && pool->sum_type.bits <= bits;
-  if (!floats && !wraps_anyway && reduced.bits + (reduced.kind == TYPE_UINT) > bits)
-    return arena_printf(lowering->arena,
-                        "its sums are %s, but the board's have %" PRId64 " bits; raise LOG_ACC_WIDTH",
-                        datatype_name(reduced).text, bits);
+  if (!floats && !wraps_anyway && signed_bits(reduced) > bits)
+    return too_wide(lowering, "sums", reduced, bits, "LOG_ACC_WIDTH");
   const bool wide = !floats && !lanes_hold(input, lowering->core->board->input_bits);
   Task task = task_of(lowering, maximum || wide || sums_floats ? WORK_FOLD : WORK_SUM);
   task.fold.function = maximum ? ALU_MAXIMUM : ALU_ADD;

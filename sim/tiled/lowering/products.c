@@ -1,8 +1,6 @@
 // Convolutions, dense layers and matrix products on integers.
 #include "tiled/lowering/rules.h"
 
-#include <inttypes.h>
-
 static bool counts_bipolar(const Product *product) {
   return product->xnor && product->input.kind == TYPE_BIPOLAR;
 }
@@ -130,18 +128,11 @@ static int input_digits(const Lowering *lowering) {
   const Layer *padding = residence_of(lowering, layer_input(lowering->layer))->padding;
   if (lanes_hold(product->input, board->input_bits))
     return 1;
-  const int bits = digit_bits(lowering->core),
-            signed_bits = product->input.bits + (product->input.kind == TYPE_UINT);
+  const int bits = digit_bits(lowering->core);
   if (bits == 0 || bits > board->accumulator_bits / 2 || product->input_zero_point ||
       (padding && padding->remap.fill != 0))
     return 0;
-  return 1 + (int)ceil_div(max64(1, signed_bits - board->input_bits), bits);
-}
-
-static const char *too_wide(const Lowering *lowering, const char *what, DataType type, int64_t bits,
-                            const char *key) {
-  return arena_printf(lowering->arena, "its %s are %s, but the board's have %" PRId64 " bits; raise %s", what,
-                      datatype_name(type).text, bits, key);
+  return 1 + (int)ceil_div(max64(1, signed_bits(product->input) - board->input_bits), bits);
 }
 
 // Sets up a task without images, or returns why there can be none.
@@ -186,7 +177,7 @@ static TaskImage input_image(const Lowering *lowering, const Task *task) {
   if (!stored || stored->channels == product->channels || product->groups > 1 ||
       product->channels != tensor_elements(input) ||
       extent_area(product->window.kernel) * extent_area(product->window.output) > 1 ||
-      window_is_padded(&product->window) || tile_is_pinned(layer_tile(lowering->given)))
+      window_is_padded(&product->window) || tile_is_pinned(layer_tile(lowering->lowered->layer)))
     return window_image(lowering, task, product->window, product->channels, product->input_zero_point);
   Window window = window_pointwise(stored->window.input);
   window.kernel = window.input;
@@ -199,10 +190,8 @@ void share_packed_weights(const Lowering *lowering) {
   double bytes = 0; // That reading every weight once would take.
   for (const Task *task = tasks->items;
        lowering->layer->product.image_bytes && task < tasks->items + tasks->count; task++)
-    for (int block = 0; task_on_array(task) && block < image_blocks(&task->result); block++)
-      bytes += (double)(task_depth(task, (IndexRange){block, 1}).count *
-                        task_weight_entries(task, extent_area(task_kernel(task))) *
-                        task->core->entry_bytes[SRAM_WEIGHT]);
+    bytes += (double)(task_block_pairs(task) * task_weight_entries(task, extent_area(task_kernel(task))) *
+                      task->core->entry_bytes[SRAM_WEIGHT]);
   const double ratio = (double)lowering->layer->product.image_bytes / bytes;
   for (Task *task = tasks->items; bytes > 0 && ratio != 1 && task < tasks->items + tasks->count; task++)
     task->weight_ratio = task_on_array(task) ? ratio : 0;

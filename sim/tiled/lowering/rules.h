@@ -17,16 +17,15 @@ typedef struct {
   Task *latest;          // The task that runs last so far, or NULL.
   bool latest_is_pinned;
   // Of the layer at hand.
-  const Layer *layer; // With what was fused into it,
-  const Layer *given; // and without.
-  Lowered *lowered;
+  const Layer *layer;    // With what was fused into it.
+  PlannedLayer *lowered; // Its layer is the one that was given.
 } Lowering;
 
 // A rule adds tasks, or sets the layer's place. It returns NULL, or else why the machine cannot run the layer.
 typedef const char *Rule(Lowering *lowering);
 
-Rule lower_product, lower_matmul, lower_pool, lower_elementwise, lower_threshold, lower_rescale, lower_copy,
-    lower_concat, lower_split, lower_remap, lower_movement;
+Rule lower_product, lower_matmul, lower_pool, lower_elementwise, lower_copy, lower_concat, lower_split,
+    lower_remap, lower_movement;
 
 // The rest is in images.c.
 
@@ -42,6 +41,15 @@ const TiledCore *float_core(const Lowering *lowering, int weight_bits);
 
 // A task of the board's core, or for floats of one like it. It has no images yet.
 Task task_of(const Lowering *lowering, Work work);
+
+static inline int signed_bits(DataType type) { return type.bits + (type.kind == TYPE_UINT); }
+
+static inline bool type_holds(DataType type, DataType other) {
+  return datatype_holds(type, datatype_min(other)) && datatype_holds(type, datatype_max(other));
+}
+
+// The reason for values that need more than the `bits` that a key of the board gives.
+const char *too_wide(const Lowering *lowering, const char *what, DataType type, int64_t bits, const char *key);
 
 // Why no lane can hold the values of one of the layer's tensors, or NULL.
 const char *tensors_flaw(const Lowering *lowering);

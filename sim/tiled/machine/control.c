@@ -138,8 +138,10 @@ static void end(TiledControl *control, TiledUnit unit, int64_t cycle) {
     give(control->arena, &module[-1].tokens[1], &slot->course);
   if (slot->instruction.tokens & GIVE_NEXT)
     give(control->arena, &module[1].tokens[0], &slot->course);
+  if (control->launch.courses)
+    control->launch.courses[slot->course.number] = slot->course;
   RunWatcher *watcher = control->launch.watcher;
-  if (watcher)
+  if (watcher && watcher->ended)
     watcher->ended(watcher, &slot->instruction, &slot->course);
 }
 
@@ -229,24 +231,20 @@ Tally control_run(TiledControl *control, Launch launch) {
                       max64(completion.end + 1, launch.expected_cycles));
   }
   for (TiledUnit unit = 0; unit < UNITS; unit++)
-    if (control_waiting(control, unit, 0))
+    for (int64_t at = control->modules[unit].done; at < control->modules[unit].joined; at++) {
+      const Course *waiting = &control->queues[unit][at % QUEUE_LENGTH].course;
       control->tally.cycles = INT64_MAX;
+      if (launch.courses)
+        launch.courses[waiting->number] = *waiting;
+    }
   for (int writes = 0; writes < 2; writes++)
     control->tally.bytes[writes] = control->bus.beats[writes] << launch.core->log_beat;
   return control->tally;
 }
 
-const Course *control_waiting(const TiledControl *control, TiledUnit unit, int place) {
+Leftover control_leftover(TiledControl *control, TiledUnit unit) {
   const Queue *module = &control->modules[unit];
-  const int64_t at = module->done + place;
-  return at < module->joined ? &control->queues[unit][at % QUEUE_LENGTH].course : NULL;
-}
-
-int64_t control_held(const TiledControl *control) {
-  return control->held ? control->tally.instructions : NEVER;
-}
-
-int64_t control_spare_tokens(const TiledControl *control, TiledUnit unit, bool from_next) {
-  const Tokens *tokens = &control->modules[unit].tokens[from_next];
-  return tokens->given.count - tokens->taken;
+  const Tokens *tokens = module->tokens;
+  return (Leftover){module->done < module->joined ? &running(control, unit)->course : NULL,
+                    {tokens[0].given.count - tokens[0].taken, tokens[1].given.count - tokens[1].taken}};
 }

@@ -8,10 +8,10 @@
 typedef struct {
   int64_t cycles;
   int64_t busy[UNITS];
-  int64_t instructions;
-  int64_t summing;   // The least cycles that the work could take: the steps of the array or the ALU alone.
-  int64_t bytes[2];  // Read from DRAM, and written.
-  double sram_bytes; // Read and written, in all buffers.
+  int64_t instructions; // That have joined a queue.
+  int64_t summing;      // The least cycles that the work could take: the steps of the array or the ALU alone.
+  int64_t bytes[2];     // Read from DRAM, and written.
+  double sram_bytes;    // Read and written, in all buffers.
 } Tally;
 
 void tally_add(Tally *sum, const Tally *more);
@@ -25,6 +25,7 @@ typedef struct {
   const TiledCore *core;
   ProgramSource *program;
   RunWatcher *watcher; // May be NULL.
+  Course *courses;     // If not NULL, it gets that of each instruction that joins a queue.
   int64_t cycle;       // That of the launch, from which the watcher's cycles count on.
   int64_t give_up;     // If not 0, the run stops once it is sure to take more cycles than this.
   // A long run reports here, with its share of `expected_cycles` as the part that is done.
@@ -36,11 +37,10 @@ typedef struct {
 // deadlock.
 Tally control_run(TiledControl *control, Launch launch);
 
-// After a run: the instruction at that place in a module's queue, or NULL. Only a deadlock leaves any.
-const Course *control_waiting(const TiledControl *control, TiledUnit unit, int place);
+// What a run has left a module with.
+typedef struct {
+  const Course *stuck; // The first in its queue, which only a deadlock leaves; or NULL.
+  int64_t tokens[2];   // Given and never taken: by its previous module, and by its next.
+} Leftover;
 
-// After a run: the instruction that fetch holds because its module's queue is full, or NEVER.
-int64_t control_held(const TiledControl *control);
-
-// After a run: the tokens that a module was given and never took, by its previous or its next module.
-int64_t control_spare_tokens(const TiledControl *control, TiledUnit unit, bool from_next);
+Leftover control_leftover(TiledControl *control, TiledUnit unit);

@@ -1,7 +1,6 @@
 #include "tiled/machine/datapath.h"
 
 #include "base/half.h"
-#include "tiled/machine/usual_array.h"
 
 static const Extension no_extension;
 
@@ -239,14 +238,4 @@ void data_step(TiledData *data, const Instruction *instruction, Stepping *at, in
     stepping_next(at, data->core, instruction, data->srams[SRAM_MICRO_OP], entries);
     take_step(data, instruction, at->taken - 1, entries);
   }
-}
-
-void data_execute(TiledData *data, const Instruction *instruction) {
-  int64_t entries[INDICES];
-  if (instruction->opcode == OPCODE_LOAD)
-    data_pad(data, instruction);
-  if (instruction_copies(instruction))
-    data_copy(data, instruction);
-  else if (instruction_loops(instruction))
-    data_step(data, instruction, &(Stepping){0}, loops_steps(&instruction->loops), entries);
 }

@@ -94,7 +94,8 @@ static void check_overwritten_program(const Checker *checker, int64_t first, int
           "it overwrites instruction %" PRId64 " before that is fetched; store elsewhere", last);
 }
 
-static void check_copy(Checker *checker, const Instruction *instruction, Horizon horizon) {
+static void run_copy(Checker *checker, const Instruction *instruction, Horizon horizon) {
+  data_copy(checker->data, instruction);
   const Copy *copy = &instruction->copy;
   const bool stores = instruction->opcode == OPCODE_STORE;
   const int64_t bytes = copy_entry_bytes(checker->core, copy), piece = checker->core->entry_bytes[SRAM_OUTPUT];
@@ -214,7 +215,15 @@ static void check_alu(Checker *checker, const Instruction *instruction, Horizon 
           "results; put another step between the two, or split the instruction");
 }
 
-static void check_loops(Checker *checker, const Instruction *instruction, Horizon horizon) {
+// Loops change no micro-op, so they can be checked after they have run.
+static void run_loops(Checker *checker, const Instruction *instruction, Horizon horizon) {
+  int64_t entries[INDICES];
+  const int64_t steps = loops_steps(&instruction->loops);
+  for (Stepping at = {0}; at.taken < steps;) {
+    if (at.taken)
+      progress_report(checker->progress, "one instruction", at.taken, steps);
+    data_step(checker->data, instruction, &at, min64(steps - at.taken, STEPS_BETWEEN_REPORTS), entries);
+  }
   for (int entry = instruction->loops.first_micro_op; entry < instruction->loops.end_micro_op; entry++)
     if (!checker->defined[SRAM_MICRO_OP][entry]) {
       blame(checker, "undefined", "it uses micro-op %d, which the program has not loaded; load it first",
@@ -241,8 +250,7 @@ static void check_finish(Checker *checker) {
     if (program->instructions[i].opcode == OPCODE_STORE && program->instructions[i].copy.width)
       blame(checker, "early-finish",
             "no token makes FINISH wait for the STORE at instruction %d, so the host may read DRAM too soon; "
-            "have "
-            "that STORE give a token, and FINISH take it",
+            "have that STORE give a token, and FINISH take it",
             i);
 }
 
@@ -293,20 +301,6 @@ static TiledUnit choose(const StoredProgram *program, const int next[UNITS]) {
   return chosen;
 }
 
-static void execute(TiledData *data, const Instruction *instruction, const Progress *progress) {
-  if (!instruction_loops(instruction)) {
-    data_execute(data, instruction);
-    return;
-  }
-  int64_t entries[INDICES];
-  const int64_t steps = loops_steps(&instruction->loops);
-  for (Stepping at = {0}; at.taken < steps;) {
-    if (at.taken)
-      progress_report(progress, "one instruction", at.taken, steps);
-    data_step(data, instruction, &at, min64(steps - at.taken, STEPS_BETWEEN_REPORTS), entries);
-  }
-}
-
 Defined defined_new(Arena *arena, const TiledCore *core) {
   Defined defined;
   for (SramKind buffer = 0; buffer < SRAM_KINDS; buffer++)
@@ -336,14 +330,14 @@ void checker_execute(Checker *checker, int number) {
   checker->unit = instruction_unit(instruction);
   checker->raced = false;
   const Horizon horizon = checker->latest[checker->unit] = horizon_of(checker, checker->latest[checker->unit]);
-  execute(checker->data, instruction,
-          checker->progress); // Loops change no micro-op, so they can be checked afterwards.
-  if (instruction->opcode == OPCODE_LOAD)
+  if (instruction->opcode == OPCODE_LOAD) {
+    data_pad(checker->data, instruction);
     check_load(checker, &instruction->copy);
+  }
   if (instruction_copies(instruction))
-    check_copy(checker, instruction, horizon);
+    run_copy(checker, instruction, horizon);
   else if (instruction_loops(instruction))
-    check_loops(checker, instruction, horizon);
+    run_loops(checker, instruction, horizon);
   progress_report(checker->progress, "values", number, checker->program->count);
 }
 

@@ -58,70 +58,42 @@ static const Instruction *next_stored(ProgramSource *source, int most, int *coun
   return reader->program->instructions + reader->given - *count;
 }
 
-// Keeps each course, and passes everything on.
-typedef struct {
-  RunWatcher watcher, *other;
-  Course *courses;
-} Keeper;
-
-static void pass_start(RunWatcher *watcher, const Instruction *instruction, const Course *course) {
-  RunWatcher *other = ((Keeper *)watcher)->other;
-  other->started(other, instruction, course);
-}
-
-static void pass_burst(RunWatcher *watcher, const BusBurst *burst) {
-  RunWatcher *other = ((Keeper *)watcher)->other;
-  other->burst(other, burst);
-}
-
-static void keep_course(RunWatcher *watcher, const Instruction *instruction, const Course *course) {
-  const Keeper *keeper = (Keeper *)watcher;
-  keeper->courses[course->number] = *course;
-  if (keeper->other)
-    keeper->other->ended(keeper->other, instruction, course);
-}
-
 // Nothing runs any more, so a token that is not there now never comes.
-static const char *describe_deadlock(Arena *arena, const StoredProgram *program, const TiledControl *control) {
+static const char *describe_deadlock(Arena *arena, const StoredProgram *program, const Leftover left[UNITS]) {
   const char *text = NULL;
   for (TiledUnit unit = 0; unit < UNITS; unit++) {
-    const Course *stuck = control_waiting(control, unit, 0);
+    const Course *stuck = left[unit].stuck;
     if (!stuck)
       continue;
-    const Instruction *instruction = &program->instructions[stuck->number];
     const bool lacks_previous =
-        instruction->tokens & TAKE_PREVIOUS && !control_spare_tokens(control, unit, false);
+        program->instructions[stuck->number].tokens & TAKE_PREVIOUS && !left[unit].tokens[0];
     const TiledUnit giver = lacks_previous ? unit - 1 : unit + 1;
-    text = arena_printf(
-        arena, "%s%sinstruction %" PRId64 " of the %s module waits for a token from the %s module%s",
-        text ? text : "", text ? ", and " : "", stuck->number, unit_name(unit), unit_name(giver),
-        control_waiting(control, giver, 0) ? "" : ", which has nothing left to run");
+    text = arena_printf(arena,
+                        "%s%sinstruction %" PRId64 " of the %s module waits for a token from the %s module%s",
+                        text ? text : "", text ? ", and " : "", stuck->number, unit_name(unit),
+                        unit_name(giver), left[giver].stuck ? "" : ", which has nothing left to run");
   }
-  if (control_held(control) == NEVER)
+  if (program->tally.instructions == program->count)
     return text;
   return arena_printf(arena,
                       "%s, while fetch holds instruction %" PRId64 " and all after it, as its queue is full",
-                      text, control_held(control));
+                      text, program->tally.instructions);
 }
 
 void stored_program_run(Arena *arena, StoredProgram *program, RunWatcher *watcher) {
   for (int i = 0; i < program->count; i++)
     program->courses[i] = (Course){.number = i, NEVER, NEVER, NEVER, .givers = {NEVER, NEVER}};
   Reader reader = {{program->address, next_stored}, .program = program};
-  Keeper keeper = {{watcher && watcher->started ? pass_start : NULL, keep_course, watcher ? pass_burst : NULL},
-                   watcher,
-                   program->courses};
   TiledControl *control = control_new(arena);
-  program->tally = control_run(control, (Launch){program->core, &reader.source, .watcher = &keeper.watcher});
-  program->deadlock = describe_deadlock(arena, program, control);
+  program->tally =
+      control_run(control, (Launch){program->core, &reader.source, watcher, .courses = program->courses});
+  Leftover left[UNITS];
   program->spare_tokens = 0;
   for (TiledUnit unit = 0; unit < UNITS; unit++) {
-    program->spare_tokens +=
-        control_spare_tokens(control, unit, false) + control_spare_tokens(control, unit, true);
-    const Course *waiting = NULL;
-    for (int place = 0; (waiting = control_waiting(control, unit, place)); place++)
-      program->courses[waiting->number] = *waiting;
+    left[unit] = control_leftover(control, unit);
+    program->spare_tokens += left[unit].tokens[0] + left[unit].tokens[1];
   }
+  program->deadlock = describe_deadlock(arena, program, left);
   int64_t last = 0;
   for (int i = 0; i < program->count; i++) {
     const Instruction *instruction = &program->instructions[i];

@@ -1,4 +1,6 @@
-#include "tiled/machine/usual_array.h"
+// The steps of VTA's usual array, 1 x 16 x 16 with int8 operands and int32 sums, in AVX2. datapath.c has the
+// definition, which serves every other board, processor and instruction.
+#include "tiled/machine/datapath.h"
 
 #ifdef __x86_64__
 #include <immintrin.h>
@@ -53,9 +55,8 @@ AVX2 static void take_steps(TiledData *data, const Instruction *given, Stepping 
   int64_t entries[INDICES] = {0};
   for (; count > 0; count--) {
     stepping_next(&at, &core, &instruction, srams.srams[SRAM_MICRO_OP], entries);
-    __m256i *const all_sums = (__m256i *)srams.srams[SRAM_ACCUMULATOR], *const sums =
-                                                                            all_sums +
-                                                                            2 * entries[INDEX_DESTINATION];
+    __m256i *const all_sums = (__m256i *)srams.srams[SRAM_ACCUMULATOR];
+    __m256i *const sums = all_sums + 2 * entries[INDEX_DESTINATION];
     __m256i results[2];
     if (instruction.opcode == OPCODE_GEMM) {
       const __m128i *weights = (const __m128i *)srams.srams[SRAM_WEIGHT] + BLOCK * entries[INDEX_WEIGHT];

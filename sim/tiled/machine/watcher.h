@@ -47,4 +47,4 @@ typedef struct RunWatcher {
   void (*started)(struct RunWatcher *watcher, const Instruction *instruction, const Course *course);
   void (*ended)(struct RunWatcher *watcher, const Instruction *instruction, const Course *course);
   void (*burst)(struct RunWatcher *watcher, const BusBurst *burst);
-} RunWatcher; // `started` and `burst` may be NULL.
+} RunWatcher; // Each may be NULL.
