@@ -46,6 +46,18 @@ static inline Bounds bounds_of(const Tensor *tensor) {
 // Rounds halves away from zero first. NaN gives the lower bound.
 int32_t bounds_round(Bounds bounds, float value);
 
+// With its top bit flipped, a signed byte is an unsigned one that is 128 more. So one loop serves both kinds.
+static inline uint8_t byte_flip(DataType type) { return storage_of(type) == STORE_I8 ? 0x80 : 0; }
+
+static inline uint8_t greatest_flipped(const uint8_t *bytes, int64_t count, uint8_t flip) {
+  uint8_t greatest = 0;
+  for (int64_t i = 0; i < count; i++) {
+    const uint8_t byte = bytes[i] ^ flip;
+    greatest = byte > greatest ? byte : greatest;
+  }
+  return greatest;
+}
+
 enum { TABLE_ENTRIES = 256 };
 
 // From a sum to an output, by channel.

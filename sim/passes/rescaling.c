@@ -28,9 +28,8 @@ static const Tensor *centred_weights(Arena *arena, const Tensor *weights) {
   const int32_t zero_point = weights->quantisation.zero_point;
   if (!zero_point)
     return weights;
-  const Storage storage = storage_of(weights->type);
   const int64_t count = tensor_elements(weights);
-  const uint8_t flip = storage == STORE_I8 ? 0x80 : 0, *bytes = weights->values;
+  const uint8_t flip = byte_flip(weights->type), *bytes = weights->values;
   uint8_t least = UINT8_MAX, most = 0;
   for (int64_t i = 0; i < count; i++) {
     const uint8_t byte = bytes[i] ^ flip;

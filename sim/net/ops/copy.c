@@ -10,8 +10,7 @@ static bool is_consistent(const Layer *layer) {
   return keeps_size(layer) && (layer->outputs.count == 1 || layer_is_alias(layer));
 }
 
-static void bytes_to_floats(const uint8_t *bytes, bool is_signed, int64_t count, float *restrict floats) {
-  const int flip = is_signed ? 0x80 : 0;
+static void bytes_to_floats(const uint8_t *bytes, int flip, int64_t count, float *restrict floats) {
   for (int64_t i = 0; i < count; i++)
     floats[i] = (float)((bytes[i] ^ flip) - flip);
 }
@@ -38,9 +37,8 @@ static void values(const Call *call) {
     for (int port = 0; port < layer->outputs.count; port++)
       memcpy(call->outputs[port], call->inputs[0], tensor_bytes(input));
   else if (element_bytes(input) == 1 && !input->type.fraction_bits &&
-           layer_output(layer)->type.kind == TYPE_FLOAT && layer_output(layer)->type.bits == 32)
-    bytes_to_floats(call->inputs[0], storage_of(input->type) == STORE_I8, tensor_elements(input),
-                    call->outputs[0]);
+           datatype_equal(layer_output(layer)->type, float_type()))
+    bytes_to_floats(call->inputs[0], byte_flip(input->type), tensor_elements(input), call->outputs[0]);
   else if (holds_all(layer_output(layer)->type, input->type))
     widen(call);
   else

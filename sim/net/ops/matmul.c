@@ -23,13 +23,11 @@ static bool is_of_bytes(const Product *product) {
          product->finish.accumulator.bits <= 32;
 }
 
-// A few rows at a time, so that both sides stay in the cache. With its top bit flipped, a signed byte is an
-// unsigned one that is 128 more.
+// A few rows at a time, so that both sides stay in the cache.
 static void transpose_bytes(const Product *product, const uint8_t *matrix, int16_t *restrict transposed) {
   enum { ROWS = 8 };
   const int64_t depth = product->channels, columns = product->filters;
-  const int flip = storage_of(product->weights->type) == STORE_I8 ? 128 : 0,
-            zero = product->weights->quantisation.zero_point + flip;
+  const int flip = byte_flip(product->weights->type), zero = product->weights->quantisation.zero_point + flip;
   for (int64_t first = 0; first < depth; first += ROWS)
     for (int64_t column = 0, end = min64(first + ROWS, depth); column < columns; column++)
       for (int64_t k = first; k < end; k++)

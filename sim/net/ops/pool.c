@@ -89,9 +89,9 @@ static void reduce_integers(const Span *span) {
   storage_store(layer_output(layer)->type, span->call->outputs[0], span->result, span->count, results);
 }
 
-// The usual pool needs no widening. Flipping the top bit orders signed bytes as unsigned ones.
+// The usual pool needs no widening.
 static void take_greatest_bytes(const Span *span) {
-  const uint8_t flip = storage_of(layer_input(span->call->layer)->type) == STORE_I8 ? 0x80 : 0;
+  const uint8_t flip = byte_flip(layer_input(span->call->layer)->type);
   const int count = span->count;
   uint8_t *restrict maxima = memset((char *)span->call->outputs[0] + span->result, flip, (size_t)count);
   for (int64_t y = span->patch.top; y < span->patch.bottom; y++)
@@ -106,23 +106,21 @@ static void take_greatest_bytes(const Span *span) {
 
 // With one channel, as in a maximum over the last axis, the taps of a row lie side by side.
 static void take_greatest_of_rows(const Span *span) {
-  const uint8_t flip = storage_of(layer_input(span->call->layer)->type) == STORE_I8 ? 0x80 : 0;
-  uint8_t greatest = 0;
-  for (int64_t y = span->patch.top; y < span->patch.bottom; y++) {
-    const uint8_t *row = (const uint8_t *)span->call->inputs[0] + span_address(span, y, 0);
-    for (int64_t x = span->patch.left; x < span->patch.right; x++) {
-      const uint8_t byte = row[x] ^ flip;
-      greatest = byte > greatest ? byte : greatest;
-    }
-  }
-  ((uint8_t *)span->call->outputs[0])[span->result] = greatest ^ flip;
+  const uint8_t flip = byte_flip(layer_input(span->call->layer)->type);
+  const Patch patch = span->patch;
+  const uint8_t *bytes = span->call->inputs[0];
+  int64_t greatest = 0;
+  for (int64_t y = patch.top; y < patch.bottom; y++)
+    greatest = max64(
+        greatest, greatest_flipped(bytes + span_address(span, y, patch.left), patch.right - patch.left, flip));
+  ((uint8_t *)span->call->outputs[0])[span->result] = (uint8_t)greatest ^ flip;
 }
 
 // What pool_step() and pool_finish() give, in loops that the compiler can vectorise.
 static void average_bytes_as_floats(const Span *span) {
   const Layer *layer = span->call->layer;
   const Pool pool = layer->pool;
-  const int count = span->count, flip = storage_of(layer_input(layer)->type) == STORE_I8 ? 0x80 : 0;
+  const int count = span->count, flip = byte_flip(layer_input(layer)->type);
   float *restrict sums = memset(span->call->scratch, 0, (size_t)count * sizeof(float));
   for (int64_t y = span->patch.top; y < span->patch.bottom; y++)
     for (int64_t x = span->patch.left; x < span->patch.right; x++) {

@@ -50,9 +50,8 @@ static void to_bytes(Bounds bounds, float scale, bool to_even, const float *inpu
   }
 }
 
-static void from_bytes(bool is_signed, int32_t zero_point, float scale, const uint8_t *input, int64_t count,
+static void from_bytes(int flip, int32_t zero_point, float scale, const uint8_t *input, int64_t count,
                        float *restrict output) {
-  const int flip = is_signed ? 0x80 : 0;
   for (int64_t i = 0; i < count; i++)
     output[i] = scale * (float)((input[i] ^ flip) - flip - zero_point);
 }
@@ -65,7 +64,7 @@ static void convert(const Call *call, float scale, int64_t first, int64_t count)
   const Storage storage = storage_of(codes->type);
   const float *floats = call->inputs[0];
   if (!layer_is_float(call->layer) && storage_bytes(storage) == 1)
-    from_bytes(storage == STORE_I8, zero_point, scale, (const uint8_t *)call->inputs[0] + first, count,
+    from_bytes(byte_flip(codes->type), zero_point, scale, (const uint8_t *)call->inputs[0] + first, count,
                (float *)call->outputs[0] + first);
   else if (!layer_is_float(call->layer))
     for (int64_t i = first; i < first + count; i++)

@@ -9,8 +9,7 @@
 
 enum { SUM_INTEGER_BITS = 12 };
 
-// One pixel. Flipping the top bit orders signed bytes as unsigned ones, which leaves their differences as they
-// are.
+// One pixel. The flip leaves the differences of its bytes as they are.
 typedef struct {
   const uint8_t *input;
   uint8_t *output, flip;
@@ -48,8 +47,7 @@ static void give_logarithms(Pixel b, Scale scale) {
 
 static void of_bytes(const Layer *layer, const uint8_t *input, uint8_t *output) {
   Pixel b = {input, output, layer_input(layer)->type.kind == TYPE_INT ? 0x80 : 0, .count = layer->channels};
-  for (int i = 0; i < b.count; i++)
-    b.greatest = (int)max64(b.greatest, input[i] ^ b.flip);
+  b.greatest = greatest_flipped(input, b.count, b.flip);
   b.exponentials = (const int32_t *)layer->constant->values + (FIXED_EXP_ENTRIES - 1 - b.greatest);
   for (int i = 0; i < b.count; i++)
     b.sum += fixed_shift_right(b.exponentials[input[i] ^ b.flip], SUM_INTEGER_BITS);

@@ -35,25 +35,17 @@ static int64_t ranks_of(const Layer *layer) {
   return tensor_elements(layer_output(layer)) / layer_pixels(layer);
 }
 
-// The usual case. Flipping the top bit orders signed bytes as unsigned ones.
-static int64_t first_greatest_byte(const uint8_t *bytes, int64_t count, uint8_t flip) {
-  uint8_t greatest = 0;
-  for (int64_t i = 0; i < count; i++) {
-    const uint8_t byte = bytes[i] ^ flip;
-    greatest = byte > greatest ? byte : greatest;
-  }
-  return (const uint8_t *)memchr(bytes, greatest ^ flip, (size_t)count) - bytes;
-}
-
+// The usual case.
 static void label_bytes(const Call *call) {
   const Layer *layer = call->layer;
-  const uint8_t flip = storage_of(layer_input(layer)->type) == STORE_I8 ? 0x80 : 0;
+  const uint8_t flip = byte_flip(layer_input(layer)->type), *bytes = call->inputs[0];
   const DataType type = layer_output(layer)->type;
   const Storage storage = storage_of(type);
-  for (int64_t pixel = 0, pixels = layer_pixels(layer), count = layer->channels; pixel < pixels; pixel++)
-    storage_set(storage, call->outputs[0], pixel,
-                datatype_decode(type, (uint64_t)first_greatest_byte(
-                                          (const uint8_t *)call->inputs[0] + pixel * count, count, flip)));
+  const int64_t pixels = layer_pixels(layer), count = layer->channels;
+  for (int64_t pixel = 0; pixel < pixels; pixel++, bytes += count) {
+    const uint8_t *first = memchr(bytes, greatest_flipped(bytes, count, flip) ^ flip, (size_t)count);
+    storage_set(storage, call->outputs[0], pixel, datatype_decode(type, (uint64_t)(first - bytes)));
+  }
 }
 
 static void values(const Call *call) {
