@@ -4,21 +4,19 @@
 #include "kernels/alu.h"
 #include "kernels/thresholds.h"
 
-static bool run_definition(const LayerKernel *kernel, const Call *call, int64_t frames) {
+static void run_definition(const LayerKernel *kernel, const Call *call, int64_t frames) {
   (void)kernel, (void)frames;
   operation_of(call->layer->kind)->values(call);
-  return false;
 }
 
-static bool run_thresholds(const LayerKernel *kernel, const Call *call, int64_t frames) {
-  thresholds_run(kernel->prepared, call->inputs[0], call->outputs[0], frames * layer_pixels(call->layer));
-  return false;
+static void run_thresholds(const LayerKernel *kernel, const Call *call, int64_t frames) {
+  vector_loops(kernel->isa)
+      ->threshold(kernel->prepared, call->inputs[0], frames * layer_pixels(call->layer), call->outputs[0]);
 }
 
-static bool run_table(const LayerKernel *kernel, const Call *call, int64_t frames) {
+static void run_table(const LayerKernel *kernel, const Call *call, int64_t frames) {
   table_run(vector_loops(kernel->isa), call->layer->constant->values, call->inputs[0],
             frames * tensor_elements(layer_input(call->layer)), call->outputs[0]);
-  return false;
 }
 
 static ByteOperand byte_operand(const Call *call, int side) {
@@ -29,21 +27,19 @@ static ByteOperand byte_operand(const Call *call, int side) {
 
 static bool is_unsigned(const Layer *layer) { return layer_input(layer)->type.kind == TYPE_UINT; }
 
-static bool run_binary(const LayerKernel *kernel, const Call *call, int64_t frames) {
+static void run_binary(const LayerKernel *kernel, const Call *call, int64_t frames) {
   (void)frames;
   Binary binary = call->layer->binary;
   binary.of_unsigned = is_unsigned(call->layer);
   binary_run(vector_loops(kernel->isa), &binary, byte_operand(call, 0), byte_operand(call, 1),
              layer_output(call->layer)->shape, call->outputs[0]);
-  return false;
 }
 
-static bool run_pool(const LayerKernel *kernel, const Call *call, int64_t frames) {
+static void run_pool(const LayerKernel *kernel, const Call *call, int64_t frames) {
   (void)frames;
   const Layer *layer = call->layer;
   pool_run(vector_loops(kernel->isa), &layer->pool, &layer->window, layer->channels, is_unsigned(layer),
            call->inputs[0], call->outputs[0]);
-  return false;
 }
 
 static bool keeps_bytes(const Layer *layer) {
@@ -67,13 +63,14 @@ static bool suits_byte_kernel(const Layer *layer) {
 
 LayerKernel layer_kernel(Arena *arena, const Layer *layer, Isa isa) {
   if (layer_is_product(layer))
-    return (product_is_float(&layer->product) ? float_conv_kernel : integer_conv_kernel)(arena, layer, isa);
-  if (layer->kind == OP_THRESHOLD && layer->thresholds.levels->type.kind != TYPE_FLOAT)
-    return (LayerKernel){run_thresholds, .takes_batches = true,
-                         .prepared =
-                             thresholds_prepare(arena, &layer->thresholds, layer->channels,
-                                                layer_input(layer)->type, layer_output(layer)->type, isa)};
-
+    return conv_kernel(arena, layer, isa);
+  if (layer->kind == OP_THRESHOLD && layer->thresholds.levels->type.kind != TYPE_FLOAT) {
+    const DataType input = layer_input(layer)->type;
+    const LevelTable *table = level_table(arena, &layer->thresholds, layer->channels, storage_of(input),
+                                          datatype_range(input), layer_output(layer)->type, vector_loops(isa));
+    if (table)
+      return (LayerKernel){run_thresholds, .takes_batches = true, .isa = isa, .prepared = table};
+  }
   if (layer->kind == OP_TABLE)
     return (LayerKernel){run_table, .takes_batches = true, .isa = isa};
   if (layer->kind == OP_BINARY && suits_byte_kernel(layer))

@@ -7,9 +7,8 @@
 
 typedef struct LayerKernel LayerKernel;
 struct LayerKernel {
-  // Returns whether a sum wrapped in its accumulator. It allocates nothing. Unless `takes_batches`, `frames`
-  // is 1.
-  bool (*run)(const LayerKernel *kernel, const Call *call, int64_t frames);
+  // It allocates nothing. Unless `takes_batches`, `frames` is 1.
+  void (*run)(const LayerKernel *kernel, const Call *call, int64_t frames);
   bool takes_batches;
   size_t scratch_bytes;
   Isa isa;
@@ -18,6 +17,5 @@ struct LayerKernel {
 
 LayerKernel layer_kernel(Arena *arena, const Layer *layer, Isa isa);
 
-// In files of their own.
-LayerKernel integer_conv_kernel(Arena *arena, const Layer *layer, Isa isa);
-LayerKernel float_conv_kernel(Arena *arena, const Layer *layer, Isa isa);
+// That of a convolution, which has a file of its own.
+LayerKernel conv_kernel(Arena *arena, const Layer *layer, Isa isa);

@@ -176,7 +176,7 @@ void worker_run(Worker *worker, int64_t frames) {
         call.inputs[port] = frame_of(worker, step->inputs.items[port], frame);
       for (int port = 0; port < step->outputs.count; port++)
         call.outputs[port] = frame_of(worker, step->outputs.items[port], frame);
-      call_note_wrap(&call, step->kernel.run(&step->kernel, &call, at_once));
+      step->kernel.run(&step->kernel, &call, at_once);
     }
   }
 }

@@ -66,25 +66,6 @@ static bool can_stage(const Product *product) {
                          : storage_of(product->input) <= STORE_I8 && datatype_holds(product->input, zero_point);
 }
 
-bool weights_survey(Arena *arena, const Product *product, WeightSurvey *survey) {
-  const DataType weight_type = product->weights->type, accumulator = product->finish.accumulator;
-  const int64_t depth = product_depth(product);
-  if (!can_stage(product) || storage_of(weight_type) > STORE_I16 ||
-      depth > (int64_t)INT32_MAX >> (weight_type.bits - 1) >> 1)
-    return false;
-  int16_t *words = NEW_ARRAY(arena, int16_t, product->filters);
-  int32_t *totals = NEW_ARRAY(arena, int32_t, product->filters);
-  int32_t *positives = NEW_ARRAY(arena, int32_t, product->filters);
-  *survey = (WeightSurvey){.totals = totals};
-  for (int64_t row = 0; row < depth; row++) {
-    weights_read_row(product, row, words);
-    survey->weights = add_row(words, product->filters, totals, positives, survey->weights);
-  }
-  survey->sums = sum_range(product, totals, positives);
-  survey->may_wrap = !within(survey->sums, datatype_min(accumulator), datatype_max(accumulator));
-  return within(survey->sums, INT32_MIN, INT32_MAX) && (!survey->may_wrap || accumulator.bits < 32);
-}
-
 // How many steps of bytes the partial sums are sure to hold: 0 if even one may saturate.
 static int64_t byte_run(const Product *product, const WeightSurvey *survey, const VectorLoops *loops) {
   if (storage_of(product->input) == STORE_I16 || !within(survey->weights, INT8_MIN, INT8_MAX))
@@ -94,9 +75,9 @@ static int64_t byte_run(const Product *product, const WeightSurvey *survey, cons
   return min64(loops->max_byte_sums / (2 * operand * weight), INT32_MAX);
 }
 
-static SumMethod choose_method(const Product *product, const WeightSurvey *survey, int64_t run) {
+static SumMethod choose_method(const Product *product, const WeightSurvey *survey) {
   if (!product_is_depthwise(product))
-    return run > 1 ? SUM_DENSE_BYTES : SUM_DENSE_WORDS; // Runs of one step are no quicker than words.
+    return survey->run > 1 ? SUM_DENSE_BYTES : SUM_DENSE_WORDS; // Runs of one step are no quicker than words.
   // Only thresholds take sums that are words.
   const bool is_narrow = product->finish.kind == FINISH_THRESHOLDS && !survey->may_wrap &&
                          within(survey->sums, INT16_MIN, INT16_MAX);
@@ -115,17 +96,35 @@ static Staging staging_for(const Product *product, SumMethod method) {
                    .padding = (uint8_t)(product->input_zero_point + offset)};
 }
 
-Staging weights_staging(const Product *product, const WeightSurvey *survey, const VectorLoops *loops) {
-  return staging_for(product, choose_method(product, survey, byte_run(product, survey, loops)));
+bool weights_survey(Arena *arena, const Product *product, const VectorLoops *loops, WeightSurvey *survey) {
+  const DataType weight_type = product->weights->type, accumulator = product->finish.accumulator;
+  const int64_t depth = product_depth(product);
+  if (!can_stage(product) || storage_of(weight_type) > STORE_I16 ||
+      depth > (int64_t)INT32_MAX >> (weight_type.bits - 1) >> 1)
+    return false;
+  int16_t *words = NEW_ARRAY(arena, int16_t, product->filters);
+  int32_t *totals = NEW_ARRAY(arena, int32_t, product->filters);
+  int32_t *positives = NEW_ARRAY(arena, int32_t, product->filters);
+  *survey = (WeightSurvey){.totals = totals};
+  for (int64_t row = 0; row < depth; row++) {
+    weights_read_row(product, row, words);
+    survey->weights = add_row(words, product->filters, totals, positives, survey->weights);
+  }
+  survey->sums = sum_range(product, totals, positives);
+  survey->may_wrap = !within(survey->sums, datatype_min(accumulator), datatype_max(accumulator));
+  survey->run = byte_run(product, survey, loops);
+  survey->method = choose_method(product, survey);
+  survey->staging = staging_for(product, survey->method);
+  return within(survey->sums, INT32_MIN, INT32_MAX) && (!survey->may_wrap || accumulator.bits < 32);
 }
 
 static const int32_t *biases_for(Arena *arena, const Product *product, const WeightSurvey *survey,
-                                 Staging staging, int64_t padded_filters) {
+                                 int64_t padded_filters) {
   int32_t *biases = NEW_ARRAY(arena, int32_t, padded_filters);
   for (int f = 0; f < product->filters; f++) {
     const int64_t total = survey->totals[f];
     biases[f] = (int32_t)(product->xnor ? (product_depth(product) - total) / 2
-                                        : bias_of(product, f) - total * staging.padding);
+                                        : bias_of(product, f) - total * survey->staging.padding);
   }
   return biases;
 }
@@ -201,9 +200,7 @@ static void set_offsets(const Product *product, Stretch stretch, int64_t line_pi
 
 PackedWeights weights_pack(Arena *arena, const Product *product, const WeightSurvey *survey,
                            int64_t line_pixels, const VectorLoops *loops) {
-  const int64_t run = byte_run(product, survey, loops);
-  const SumMethod method = choose_method(product, survey, run);
-  const Staging staging = staging_for(product, method);
+  const SumMethod method = survey->method;
   const bool has_groups = product->groups > 1 && !product_is_depthwise(product);
   const Product dense = has_groups ? groups_as_dense(arena, product, loops->words) : *product;
   const Stretch stretch = stretch_for(&dense, product->channels, method);
@@ -213,15 +210,15 @@ PackedWeights weights_pack(Arena *arena, const Product *product, const WeightSur
   int32_t *offsets = NEW_ARRAY(arena, int32_t, tables * steps);
   for (int panel = 0; panel < tables; panel++)
     set_offsets(product, stretch, line_pixels,
-                groups_first_channel(product, dense.channels, panel * loops->words), staging.to,
+                groups_first_channel(product, dense.channels, panel * loops->words), survey->staging.to,
                 offsets + panel * steps);
-  return (PackedWeights){
-      .method = method,
-      .filters = product->filters,
-      .steps = (int)steps,
-      .run = (int)run,
-      .offsets = offsets,
-      .panel_offsets = has_groups ? (int)steps : 0,
-      .weights = pack_panels(arena, &dense, stretch, steps, loops->words),
-      .biases = biases_for(arena, product, survey, staging, round_up(product->filters, loops->words))};
+  return (PackedWeights){.method = method,
+                         .filters = product->filters,
+                         .steps = (int)steps,
+                         .run = (int)survey->run,
+                         .offsets = offsets,
+                         .panel_offsets = has_groups ? (int)steps : 0,
+                         .weights = pack_panels(arena, &dense, stretch, steps, loops->words),
+                         .biases =
+                             biases_for(arena, product, survey, round_up(product->filters, loops->words))};
 }

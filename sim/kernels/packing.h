@@ -8,15 +8,16 @@ typedef struct {
   Range weights;         // Includes 0.
   const int32_t *totals; // [filters]: each filter's weights added up.
   bool may_wrap;
+  int64_t run; // As in PackedWeights.
+  SumMethod method;
+  Staging staging;
 } WeightSurvey;
 
 // One weight for each filter, as it is multiplied.
 void weights_read_row(const Product *product, int64_t row, int16_t *restrict words);
 
 // Returns false if no vector method is exact for the layer.
-bool weights_survey(Arena *arena, const Product *product, WeightSurvey *survey);
-
-Staging weights_staging(const Product *product, const WeightSurvey *survey, const VectorLoops *loops);
+bool weights_survey(Arena *arena, const Product *product, const VectorLoops *loops, WeightSurvey *survey);
 
 // For operands that lie in lines of `line_pixels`.
 PackedWeights weights_pack(Arena *arena, const Product *product, const WeightSurvey *survey,

@@ -26,54 +26,64 @@ struct ProductKernel {
   int tile_windows;
   size_t tile_bytes, points_bytes; // These come first in the scratch memory, then the band.
   bool may_wrap;
-  const ThresholdKernel *thresholds;
-  const RequantiserKernel *requantiser;
+  const LevelTable *levels; // Of the finish, if the loops cover it.
+  const ScaleTable *scales;
 };
+
+static Storage sum_storage(const ProductKernel *kernel) {
+  return kernel->packed.method == SUM_DEPTHWISE_NARROW ? STORE_I16 : STORE_I32;
+}
 
 static void prepare_finish(Arena *arena, ProductKernel *kernel, Range sums) {
   const Product *product = &kernel->product;
   const Finish *finish = &product->finish;
-  if (kernel->may_wrap)
-    sums = (Range){datatype_min(finish->accumulator), datatype_max(finish->accumulator)};
-  const Storage storage = kernel->packed.method == SUM_DEPTHWISE_NARROW ? STORE_I16 : STORE_I32;
   if (finish->kind == FINISH_THRESHOLDS)
-    kernel->thresholds = thresholds_prepare_for(arena, &finish->thresholds, product->filters, storage, sums,
-                                                product->output, kernel->loops);
+    kernel->levels = level_table(arena, &finish->thresholds, product->filters, sum_storage(kernel),
+                                 kernel->may_wrap ? datatype_range(finish->accumulator) : sums, product->output,
+                                 kernel->loops);
   else if (finish->kind == FINISH_REQUANTISE)
-    kernel->requantiser = requantiser_prepare(arena, product, kernel->loops);
+    kernel->scales = scale_table(arena, &finish->requantiser, product->filters, product->output, kernel->loops);
 }
 
 static bool finish_tile(const ProductKernel *kernel, void *sums, int64_t windows, void *output) {
   const Product *product = &kernel->product;
-  const int64_t count = windows * product->filters;
-  const bool wrapped = kernel->may_wrap && kernel->loops->wrap(product->finish.accumulator, sums, count);
-  switch (product->finish.kind) {
-  case FINISH_REQUANTISE: requantiser_run(kernel->requantiser, sums, windows, output); break;
-  case FINISH_AFFINE: // Float layers have kernels of their own.
-  case FINISH_NONE: kernel->loops->store(sums, count, storage_of(product->output), output); break;
-  case FINISH_THRESHOLDS: thresholds_run(kernel->thresholds, sums, output, windows); break;
-  }
+  const Finish finish = product->finish;
+  const Storage from = sum_storage(kernel), to = storage_of(product->output);
+  const int64_t filters = product->filters, count = windows * filters;
+  const bool wrapped = kernel->may_wrap && kernel->loops->wrap(finish.accumulator, sums, count);
+  if (kernel->levels)
+    kernel->loops->threshold(kernel->levels, sums, windows, output);
+  else if (kernel->scales)
+    kernel->loops->scale_sums(kernel->scales, sums, count, output);
+  else if (finish.kind == FINISH_NONE)
+    kernel->loops->store(sums, count, to, output);
+  else
+    for (int64_t i = 0; i < count;)
+      for (int64_t filter = 0; filter < filters; filter++, i++)
+        storage_set(to, output, i, finish_apply(&finish, filter, storage_get(from, sums, i), product->output));
   return wrapped;
 }
 
 static void prepare_points(Arena *arena, ProductKernel *kernel) {
   const Product points = winograd_product(arena, &kernel->product, kernel->bands.padded);
   const Extent image = points.window.input;
-  const WeightSurvey unused = {.totals = NEW_ARRAY(arena, int32_t, points.filters)};
-  kernel->summed = bands_plan(&points, image, (Staging){.from = STORE_I16, .to = STORE_I16});
-  kernel->packed = weights_pack(arena, &points, &unused, image.w, kernel->loops);
+  const WeightSurvey words = {.totals = NEW_ARRAY(arena, int32_t, points.filters),
+                              .method = SUM_DENSE_WORDS,
+                              .staging = {.from = STORE_I16, .to = STORE_I16}};
+  kernel->summed = bands_plan(&points, image, words.staging);
+  kernel->packed = weights_pack(arena, &points, &words, image.w, kernel->loops);
   kernel->points_bytes = (size_t)(kernel->bands.staged_lines * image.w * kernel->summed.pixel_bytes);
 }
 
-const ProductKernel *product_prepare_for(Arena *arena, const Product *product, const VectorLoops *loops) {
+const ProductKernel *product_prepare(Arena *arena, const Product *product, const VectorLoops *loops) {
   ProductKernel *kernel = NEW(arena, ProductKernel);
   kernel->product = *product;
   Extent padded;
   WeightSurvey survey;
-  if (!loops || !bands_padded_extent(product, &padded) || !weights_survey(arena, product, &survey))
+  if (!loops || !bands_padded_extent(product, &padded) || !weights_survey(arena, product, loops, &survey))
     return kernel;
   kernel->loops = loops;
-  kernel->bands = kernel->summed = bands_plan(product, padded, weights_staging(product, &survey, loops));
+  kernel->bands = kernel->summed = bands_plan(product, padded, survey.staging);
   kernel->uses_points = winograd_suits(product, &survey, loops);
   if (kernel->uses_points)
     prepare_points(arena, kernel);
@@ -86,10 +96,6 @@ const ProductKernel *product_prepare_for(Arena *arena, const Product *product, c
   kernel->may_wrap = survey.may_wrap;
   prepare_finish(arena, kernel, survey.sums);
   return kernel;
-}
-
-const ProductKernel *product_prepare(Arena *arena, const Product *product, Isa isa) {
-  return product_prepare_for(arena, product, vector_loops(isa));
 }
 
 size_t product_scratch_bytes(const ProductKernel *kernel) {

@@ -6,9 +6,8 @@
 
 typedef struct ProductKernel ProductKernel;
 
-// Chooses the fastest exact kernel that `isa` allows, and packs the weights for it. The result is read-only.
-const ProductKernel *product_prepare(Arena *arena, const Product *product, Isa isa);
-const ProductKernel *product_prepare_for(Arena *arena, const Product *product, const VectorLoops *loops);
+// Chooses the fastest exact kernel, and packs the weights for it. `loops` may be NULL. The result is read-only.
+const ProductKernel *product_prepare(Arena *arena, const Product *product, const VectorLoops *loops);
 
 // Each thread needs scratch memory of its own: this much, aligned as arena_alloc() aligns.
 size_t product_scratch_bytes(const ProductKernel *kernel);

@@ -1,11 +1,8 @@
-// The requantising finish, for sums that a vector kernel has made.
+// Lays a requantiser out for the vector loops.
 #pragma once
 
 #include "kernels/vector.h"
 
-typedef struct RequantiserKernel RequantiserKernel;
-
-const RequantiserKernel *requantiser_prepare(Arena *arena, const Product *product, const VectorLoops *loops);
-
-// The sums are [pixels, filters], have their biases, and may be read a vector too far.
-void requantiser_run(const RequantiserKernel *kernel, const int32_t *sums, int64_t pixels, void *output);
+// NULL if they do not cover it.
+const ScaleTable *scale_table(Arena *arena, const Requantiser *requantiser, int channels, DataType output,
+                              const VectorLoops *loops);

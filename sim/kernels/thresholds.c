@@ -3,14 +3,6 @@
 // Past these, a search is quicker than comparing with every level.
 enum { MAX_WORD_COMPARES = 127, MAX_LANE_COMPARES = 63 };
 
-struct ThresholdKernel {
-  Thresholds thresholds;
-  DataType output;
-  const VectorLoops
-      *loops; // NULL to go by the definition, which takes only `from` and `channels` of the table.
-  LevelTable table;
-};
-
 // One channel's levels.
 typedef struct {
   Storage storage;
@@ -86,21 +78,23 @@ static uint64_t set_output_code(LevelTable *table, int64_t offset, DataType outp
   return (uint64_t)offset - (is_bipolar ? 0 : table->bias);
 }
 
-static void fill_table(Arena *arena, ThresholdKernel *kernel, Range range) {
-  const Thresholds *thresholds = &kernel->thresholds;
-  LevelTable *table = &kernel->table;
-  table->method = choose_method(thresholds, range);
-  table->steps = (int)thresholds->levels->shape.dims[1];
+const LevelTable *level_table(Arena *arena, const Thresholds *thresholds, int channels, Storage input,
+                              Range range, DataType output, const VectorLoops *loops) {
+  if (!loops || input > STORE_I32 || output.bits > 8 || thresholds->levels->shape.dims[1] >= SEARCH_LEVELS)
+    return NULL;
+  LevelTable *table = NEW(arena, LevelTable);
+  *table = (LevelTable){choose_method(thresholds, range), input, channels,
+                        .steps = (int)thresholds->levels->shape.dims[1]};
   const bool searches = table->method == LEVELS_SEARCH;
-  table->columns = searches ? table->channels : table->channels + kernel->loops->words;
+  table->columns = searches ? channels : channels + loops->words;
   const Storage storage = table->method == LEVELS_COMPARE_WORDS ? STORE_I16 : STORE_I32;
   const int64_t places = searches ? SEARCH_WIDTH + SEARCH_LEVELS : table->steps;
   void *laid = arena_alloc(arena, (size_t)(table->columns * places), storage_bytes(storage));
   uint16_t *starts = NEW_ARRAY(arena, uint16_t, table->columns);
-  const uint64_t start = set_output_code(table, thresholds->offset, kernel->output);
+  const uint64_t start = set_output_code(table, thresholds->offset, output);
   for (int column = 0; column < table->columns; column++) {
-    const Levels levels = levels_of(thresholds, column % table->channels);
-    const Steps steps = deciding_steps(thresholds, column % table->channels, range);
+    const Levels levels = levels_of(thresholds, column % channels);
+    const Steps steps = deciding_steps(thresholds, column % channels, range);
     starts[column] = (uint16_t)(start + (uint64_t)steps.end);
     if (searches)
       lay_search(levels, steps, (int32_t *)laid + column * places);
@@ -109,36 +103,5 @@ static void fill_table(Arena *arena, ThresholdKernel *kernel, Range range) {
   }
   table->levels = laid;
   table->starts = starts;
-}
-
-const ThresholdKernel *thresholds_prepare_for(Arena *arena, const Thresholds *thresholds, int channels,
-                                              Storage input, Range range, DataType output,
-                                              const VectorLoops *loops) {
-  ThresholdKernel *kernel = NEW(arena, ThresholdKernel);
-  *kernel = (ThresholdKernel){*thresholds, output, NULL, {.from = input, .channels = channels}};
-  if (loops && input <= STORE_I32 && output.bits <= 8 && thresholds->levels->shape.dims[1] < SEARCH_LEVELS) {
-    kernel->loops = loops;
-    fill_table(arena, kernel, range);
-  }
-  return kernel;
-}
-
-const ThresholdKernel *thresholds_prepare(Arena *arena, const Thresholds *thresholds, int channels,
-                                          DataType input, DataType output, Isa isa) {
-  const Range range = {datatype_min(input), datatype_max(input)};
-  return thresholds_prepare_for(arena, thresholds, channels, storage_of(input), range, output,
-                                vector_loops(isa));
-}
-
-void thresholds_run(const ThresholdKernel *kernel, const void *input, void *output, int64_t pixels) {
-  if (kernel->loops) {
-    kernel->loops->threshold(&kernel->table, input, pixels, output);
-    return;
-  }
-  const Storage to = storage_of(kernel->output);
-  for (int64_t pixel = 0, i = 0; pixel < pixels; pixel++)
-    for (int channel = 0; channel < kernel->table.channels; channel++, i++) {
-      const int64_t value = storage_get(kernel->table.from, input, i);
-      storage_set(to, output, i, thresholds_apply(&kernel->thresholds, channel, value, kernel->output));
-    }
+  return table;
 }

@@ -1,18 +1,8 @@
-// Thresholding by itself, for values that no product kernel has just made.
+// Lays thresholds out for the vector loops.
 #pragma once
 
 #include "kernels/vector.h"
-#include "net/ops/conv.h"
 
-typedef struct ThresholdKernel ThresholdKernel;
-
-const ThresholdKernel *thresholds_prepare(Arena *arena, const Thresholds *thresholds, int channels,
-                                          DataType input, DataType output, Isa isa);
-
-// The same for any loops or none. All input values lie in `range`.
-const ThresholdKernel *thresholds_prepare_for(Arena *arena, const Thresholds *thresholds, int channels,
-                                              Storage input, Range range, DataType output,
-                                              const VectorLoops *loops);
-
-// Input and output are [pixels, channels], in buffers from values_new(). It never fails or allocates.
-void thresholds_run(const ThresholdKernel *kernel, const void *input, void *output, int64_t pixels);
+// All input values lie in `range`. NULL if there are no loops, or they do not cover these thresholds.
+const LevelTable *level_table(Arena *arena, const Thresholds *thresholds, int channels, Storage input,
+                              Range range, DataType output, const VectorLoops *loops);

@@ -80,12 +80,14 @@ typedef enum {
                // it.
   SCALE_RECTIFIED, // The same, and the bounds hide how negative values round.
   SCALE_FACTORS,   // In binary32.
+  SCALE_SHIFT,     // No scales, but one shift for all.
 } ScaleMethod;
 
 // As in a LevelTable, the channels are repeated for one more vector.
 typedef struct {
   ScaleMethod method;
-  int channels;
+  Bounds bounds;
+  int shift, channels;
   const int32_t *multipliers;
   const uint32_t *left, *halves, *right;
   const float *factors;
@@ -129,9 +131,7 @@ typedef struct {
   void (*threshold)(const LevelTable *table, const void *values, int64_t pixels, uint8_t *output);
 
   // The bounds and zero points of these are values of a byte.
-  void (*scale_sums)(const ScaleTable *scales, Bounds bounds, const int32_t *sums, int64_t count,
-                     uint8_t *output);
-  void (*shift_sums)(int shift, Bounds bounds, const int32_t *sums, int64_t count, uint8_t *output);
+  void (*scale_sums)(const ScaleTable *table, const int32_t *sums, int64_t count, uint8_t *output);
   BinaryLoop *binary, *binary_by_factors;
   void (*patch_maximum)(const Patch *patch, Bounds bounds, int8_t *output);
   void (*patch_sums)(const Patch *patch, int32_t *sums); // Writes whole vectors.

@@ -15,8 +15,7 @@ bool winograd_suits(const Product *product, const WeightSurvey *survey, const Ve
          weight <= UINT8_MAX && window->kernel.w == TAPS && window->stride.w == 1 && window->dilation.w == 1 &&
          window->output.w % WINOGRAD_OUTPUTS == 0 && product->channels % loops->words == 0 &&
          product->filters % loops->words == 0 && product_depth(product) * UINT8_MAX * weight <= MAX_SUM &&
-         tensor_elements(product->weights) <= MAX_TENSOR_ELEMENTS / 2 &&
-         weights_staging(product, survey, loops).to == STORE_I16;
+         tensor_elements(product->weights) <= MAX_TENSOR_ELEMENTS / 2 && survey->staging.to == STORE_I16;
 }
 
 static const Tensor *point_weights(Arena *arena, const Product *product) {

@@ -63,7 +63,7 @@ static void check(Arena *arena, const Case *test, const int64_t *expected, bool 
   const Paths paths = paths_here();
   for (int i = 0; i < paths.count; i++) {
     const Path path = paths.items[i];
-    const ProductKernel *kernel = product_prepare_for(arena, &test->product, path.loops);
+    const ProductKernel *kernel = product_prepare(arena, &test->product, path.loops);
     const size_t scratch_bytes = product_scratch_bytes(kernel);
     void *scratch = memset(arena_alloc(arena, 1, scratch_bytes), 0x7f, scratch_bytes);
     void *output = output_new(arena, test->product.output, output_count(test));

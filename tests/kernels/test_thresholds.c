@@ -1,16 +1,26 @@
 #include "draw.h"
 #include "kernels/thresholds.h"
+#include "net/operation.h"
 #include "support/support.h"
 
 static void check(Arena *arena, const Thresholds *thresholds, int channels, DataType input, const void *values,
                   DataType output, const int64_t *expected, int64_t count, int seed) {
-  const Range range = {datatype_min(input), datatype_max(input)};
+  Tensor from = {.type = input}, to = {.type = output};
+  const Layer layer = {.inputs = {(Tensor *[]){&from}, 1, 1},
+                       .outputs = {(Tensor *[]){&to}, 1, 1},
+                       .window = window_pointwise((Extent){(int)(count / channels), 1}),
+                       .channels = channels,
+                       .thresholds = *thresholds};
   const Paths paths = paths_here();
   for (int i = 0; i < paths.count; i++) {
-    const ThresholdKernel *kernel = thresholds_prepare_for(arena, thresholds, channels, storage_of(input),
-                                                           range, output, paths.items[i].loops);
+    const VectorLoops *loops = paths.items[i].loops;
+    const LevelTable *table =
+        level_table(arena, thresholds, channels, storage_of(input), datatype_range(input), output, loops);
     void *results = output_new(arena, output, count);
-    thresholds_run(kernel, values, results, count / channels);
+    if (table)
+      loops->threshold(table, values, count / channels, results);
+    else
+      threshold_operation.values(&(Call){&layer, {values}, {results}, .scratch = NULL});
     assert_output(output, results, expected, count, paths.items[i], seed);
   }
 }

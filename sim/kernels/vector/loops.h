@@ -21,7 +21,6 @@ const VectorLoops LOOPS = {
     .store = store,
     .threshold = threshold,
     .scale_sums = scale_sums,
-    .shift_sums = shift_sums,
     .binary = binary_bytes,
     .binary_by_factors = factor_binary,
     .patch_maximum = patch_maximum,

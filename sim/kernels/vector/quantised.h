@@ -69,9 +69,9 @@ INLINE void store_bounded(WordBounds bounds, Words values, int64_t room, void *o
   }
 }
 
-INLINE void scale_sums_by(ScaleMethod method, ScaleTable table, Bounds bounds, const int32_t *sums,
-                          int64_t count, uint8_t *output) {
-  const WordBounds limits = word_bounds(bounds);
+INLINE void scale_sums_by(ScaleMethod method, ScaleTable table, const int32_t *sums, int64_t count,
+                          uint8_t *output) {
+  const WordBounds limits = word_bounds(table.bounds);
   const int64_t advance = WORDS % table.channels;
   for (int64_t i = 0, column = 0; i < count; i += WORDS) {
     const LanePair scaled = {{scale_by(method, scales_at(&table, column), sums + i),
@@ -82,16 +82,6 @@ INLINE void scale_sums_by(ScaleMethod method, ScaleTable table, Bounds bounds, c
   }
 }
 
-static void scale_sums(const ScaleTable *table, Bounds bounds, const int32_t *sums, int64_t count,
-                       uint8_t *output) {
-  switch (table->method) {
-  case SCALE_ANY: scale_sums_by(SCALE_ANY, *table, bounds, sums, count, output); break;
-  case SCALE_FACTORS: factor_sums(table, bounds, sums, count, output); break;
-  case SCALE_SMALL: scale_sums_by(SCALE_SMALL, *table, bounds, sums, count, output); break;
-  case SCALE_RECTIFIED: scale_sums_by(SCALE_RECTIFIED, *table, bounds, sums, count, output); break;
-  }
-}
-
 static void shift_sums(int shift, Bounds bounds, const int32_t *sums, int64_t count, uint8_t *output) {
   const WordBounds limits = word_bounds(bounds);
   for (int64_t i = 0; i < count; i += WORDS) {
@@ -99,6 +89,16 @@ static void shift_sums(int shift, Bounds bounds, const int32_t *sums, int64_t co
     const LanePair shifted = {
         {(Lanes)((SignedLanes)pair.half[0] >> shift), (Lanes)((SignedLanes)pair.half[1] >> shift)}};
     store_bounded(limits, saturate(shifted), count - i, output + i);
+  }
+}
+
+static void scale_sums(const ScaleTable *table, const int32_t *sums, int64_t count, uint8_t *output) {
+  switch (table->method) {
+  case SCALE_ANY: scale_sums_by(SCALE_ANY, *table, sums, count, output); break;
+  case SCALE_FACTORS: factor_sums(table, table->bounds, sums, count, output); break;
+  case SCALE_SHIFT: shift_sums(table->shift, table->bounds, sums, count, output); break;
+  case SCALE_SMALL: scale_sums_by(SCALE_SMALL, *table, sums, count, output); break;
+  case SCALE_RECTIFIED: scale_sums_by(SCALE_RECTIFIED, *table, sums, count, output); break;
   }
 }
 

@@ -130,16 +130,6 @@ static bool finish_sum(const Product *product, int filter, const Sum *sum, void 
   return sum->carries != 0 || sum->low != held;
 }
 
-int64_t finish_apply(const Finish *finish, int64_t filter, int64_t sum, DataType output) {
-  switch (finish->kind) {
-  case FINISH_THRESHOLDS: return thresholds_apply(&finish->thresholds, filter, sum, output);
-  case FINISH_REQUANTISE: return requantise(&finish->requantiser, filter, (int32_t)sum);
-  case FINISH_NONE:
-  case FINISH_AFFINE: break;
-  }
-  return sum;
-}
-
 bool product_plain_run(const Product *product, const void *input, void *output, int64_t frames, void *scratch) {
   Sum *sums = scratch;
   bool wrapped = false;

@@ -19,7 +19,11 @@ typedef struct {
 } Finish;
 
 // Of an integer sum that has wrapped already.
-int64_t finish_apply(const Finish *finish, int64_t filter, int64_t sum, DataType output);
+static inline int64_t finish_apply(const Finish *finish, int64_t filter, int64_t sum, DataType output) {
+  if (finish->kind == FINISH_THRESHOLDS)
+    return thresholds_apply(&finish->thresholds, filter, sum, output);
+  return finish->kind == FINISH_REQUANTISE ? requantise(&finish->requantiser, filter, (int32_t)sum) : sum;
+}
 
 typedef struct {
   Window window;   // Taps outside the input add nothing.

@@ -96,10 +96,10 @@ static void count_integers(const Call *call) {
   const Layer *layer = call->layer;
   const DataType output = layer_output(layer)->type;
   const Storage from = storage_of(layer_input(layer)->type), to = storage_of(output);
-  for (int64_t i = 0, count = tensor_elements(layer_input(layer)); i < count; i++)
-    storage_set(to, call->outputs[0], i,
-                thresholds_apply(&layer->thresholds, i % layer->channels, storage_get(from, call->inputs[0], i),
-                                 output));
+  for (int64_t i = 0, pixels = layer_pixels(layer); pixels > 0; pixels--)
+    for (int channel = 0; channel < layer->channels; channel++, i++)
+      storage_set(to, call->outputs[0], i,
+                  thresholds_apply(&layer->thresholds, channel, storage_get(from, call->inputs[0], i), output));
 }
 
 static void values(const Call *call) {
