@@ -13,10 +13,7 @@ typedef struct {
   LIST_OF(void *) waiting, spare;
 } Buffer;
 
-typedef struct {
-  Buffer *items;
-  int count;
-} Buffers;
+typedef LIST_OF(Buffer) Buffers;
 
 struct HostSide {
   Arena *arena;
@@ -47,17 +44,11 @@ static void finish_frame_if_whole(HostSide *host) {
   for (int i = 0; i < host->after_inputs.count; i++)
     pop(&host->after_inputs.items[i], worker_values(host->after, host->after_inputs.items[i].tensor));
   worker_run(host->after, 1);
-  for (int i = 0; i < host->whole.taps.count; i++) {
-    const Tap *tap = &host->whole.taps.items[i];
-    tap->sink->write(tap->sink, 1, worker_values(host->after, tap->tensor));
-  }
+  worker_write(host->after, &host->whole, 1);
 }
 
 static void start_frame(HostSide *host) {
-  for (int i = 0; i < host->whole.feeds.count; i++) {
-    const Feed *feed = &host->whole.feeds.items[i];
-    feed->source->read(feed->source, 1, worker_values(host->before, feed->tensor));
-  }
+  worker_read(host->before, &host->whole, 1);
   worker_run(host->before, 1);
   for (int i = 0; i < host->entries.count; i++)
     push(&host->entries.items[i], worker_values(host->before, host->entries.items[i].tensor));
@@ -87,10 +78,10 @@ static void write_result(FrameSink *sink, int64_t frames, const void *values) {
 }
 
 static Buffers buffers_for(HostSide *host, TensorSet tensors, int64_t frames) {
-  const Buffers buffers = {NEW_ARRAY(host->arena, Buffer, tensors.count), tensors.count};
+  Buffers buffers = {0};
   for (int i = 0; i < tensors.count; i++)
-    buffers.items[i] = (Buffer){
-        .source = {frames, read_entry}, .sink = {write_result}, .host = host, .tensor = tensors.items[i]};
+    APPEND(host->arena, buffers,
+           (Buffer){{frames, read_entry}, {write_result}, host, .tensor = tensors.items[i]});
   return buffers;
 }
 

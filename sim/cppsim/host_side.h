@@ -1,7 +1,6 @@
 // The host's layers around a design that another engine runs, one frame at a time.
 #pragma once
 
-#include "base/frames.h"
 #include "cppsim/program.h"
 
 // Turns the traffic of a whole network into that of its units: a feed for each of `entries`, and taps on the

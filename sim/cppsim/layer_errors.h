@@ -2,7 +2,6 @@
 // whether any frame leaves the range of fp16.
 #pragma once
 
-#include "base/frames.h"
 #include "conv_pe/conv_pe.h"
 #include "cppsim/program.h"
 

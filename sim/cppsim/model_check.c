@@ -1,7 +1,7 @@
 // The design and the model are joined into one network, so that one run computes both, frame by frame.
 #include "cppsim/model_check.h"
 
-#include "passes/builder.h"
+#include "passes/rewrite.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -47,8 +47,7 @@ static double quantised(const Layer *layer, int64_t index, float value) {
   const Tensor *codes = layer_output(layer);
   const Quantisation by = codes->quantisation;
   if (layer->kind == OP_THRESHOLD)
-    return thresholds_of_float(
-        &layer->thresholds, index / layer->thresholds.spacing % layer->thresholds.levels->shape.dims[0], value);
+    return thresholds_of_float(&layer->thresholds, index / layer->thresholds.spacing, value);
   const float scale = by.scales ? by.scales[shape_position(codes->shape, index).dims[by.axis]] : by.scale;
   return (double)quantiser_apply(layer->quantiser, codes->type, scale, by.zero_point, value);
 }
@@ -97,8 +96,7 @@ static void check_batch(FrameSink *sink, int64_t frames, const void *values) {
 
 typedef struct {
   Arena *arena;
-  Network *both;
-  Uses uses; // Of the model.
+  Rewrite rewrite; // From the model's layers to the joined network.
   Traffic traffic;
   ModelCheck check;
 } Joiner;
@@ -111,9 +109,9 @@ static void add_view(Joiner *joiner, View *view, const Tensor *tensor) {
 static void add_checkpoint(Joiner *joiner, const Tensor *got, const Tensor *expected) {
   if (tensor_elements(got) != tensor_elements(expected))
     fail_internal("tensor %s differs in size from the model's %s", got->name, expected->name);
-  const Layer *maker = use_of(&joiner->uses, expected)->producer;
+  const Layer *maker = use_of(&joiner->rewrite.uses, expected)->producer;
   while (maker && maker->kind == OP_COPY && !layer_is_float(maker))
-    maker = use_of(&joiner->uses, layer_input(maker))->producer;
+    maker = use_of(&joiner->rewrite.uses, layer_input(maker))->producer;
   const bool decides = maker && layer_is_float(maker) && expected->type.kind != TYPE_FLOAT &&
                        (maker->kind == OP_QUANTISE || maker->kind == OP_THRESHOLD || maker->kind == OP_TOP_K);
   Checkpoint *point = NEW(joiner->arena, Checkpoint);
@@ -126,20 +124,16 @@ static void add_checkpoint(Joiner *joiner, const Tensor *got, const Tensor *expe
 
 // The model's layers that read `own` read the design's tensor in its place.
 static void substitute(const Joiner *joiner, const Tensor *own, Tensor *designs) {
-  Layer *copy = build_layer((Builder){joiner->arena, joiner->both, own->name, "Cast"}, OP_COPY, designs,
+  Layer *copy = build_layer(builder_named(joiner->rewrite.builder, own->name, "Cast"), OP_COPY, designs,
                             own->shape, own->type);
   layer_output(copy)->quantisation = own->quantisation;
-  const Layers *readers = &use_of(&joiner->uses, own)->consumers;
-  for (int i = 0; i < readers->count; i++)
-    for (int port = 0; port < readers->items[i]->inputs.count; port++)
-      if (readers->items[i]->inputs.items[port] == own)
-        readers->items[i]->inputs.items[port] = layer_output(copy);
+  rewrite_replace(&joiner->rewrite, own, layer_output(copy));
 }
 
 ModelCheck model_check(Arena *arena, const Network *design, Network *model, Traffic feeds,
                        ValuesOptions options) {
-  Joiner joiner = {
-      arena, network_copy(arena, design), network_uses(arena, model), feeds, {.frames = options.frames}};
+  const Builder both = {arena, network_copy(arena, design), "", ""};
+  Joiner joiner = {arena, {both, model->layers, network_uses(arena, model)}, feeds, {.frames = options.frames}};
   for (int i = 0; i < model->inputs.count; i++)
     substitute(&joiner, model->inputs.items[i], design->inputs.items[i]);
   for (int i = 0; i < design->stand_ins.count; i++) {
@@ -149,7 +143,7 @@ ModelCheck model_check(Arena *arena, const Network *design, Network *model, Traf
     const Tensor *own = network_tensor(model, stand_in->quantised);
     Tensor *stream = network_tensor(design, stand_in->stream->name);
     for (int step = stand_in->reorderings.count - 1; step >= 0; step--)
-      stream = layer_output(build_transpose((Builder){arena, joiner.both, stream->name, "Transpose"}, stream,
+      stream = layer_output(build_transpose(builder_named(both, stream->name, "Transpose"), stream,
                                             stand_in->reorderings.items[step]));
     add_checkpoint(&joiner, stream, own);
     substitute(&joiner, own, stream);
@@ -157,8 +151,8 @@ ModelCheck model_check(Arena *arena, const Network *design, Network *model, Traf
   for (int i = 0; i < model->outputs.count; i++)
     add_checkpoint(&joiner, design->outputs.items[i], model->outputs.items[i]);
   for (int i = 0; i < model->layers.count; i++)
-    APPEND(arena, joiner.both->layers, model->layers.items[i]);
-  const Layers wrapped = values_run(arena, joiner.both, &joiner.traffic, options);
+    APPEND(arena, both.network->layers, model->layers.items[i]);
+  const Layers wrapped = values_run(arena, both.network, &joiner.traffic, options);
   joiner.check.wrapped = wrapped;
   return joiner.check;
 }

@@ -6,127 +6,105 @@
 
 enum { CACHED_BYTES = 192 << 10, LARGEST_BATCH = 256 };
 
-// One tensor's frames. Values whose lives do not overlap share a buffer.
+// Where one tensor's frames lie. Tensors whose lives do not overlap share a buffer, and so do aliases.
 typedef struct {
-  const Tensor *tensor;
-  size_t frame_bytes;
-  bool needed, kept; // A kept value lasts to the end of the run.
-  int readers;       // Steps that have yet to read it, while buffers are assigned.
   int buffer;
-} Value;
+  size_t frame_bytes;
+} Place;
 
-typedef LIST_OF(Value *) Values;
+typedef struct {
+  size_t frame_bytes;
+  int readers; // That are yet to come, while buffers are assigned. That of a wanted tensor never does.
+} Buffer;
 
 typedef struct {
   const Layer *layer;
-  Values inputs, outputs;
+  LIST_OF(Place) inputs, outputs;
   LayerKernel kernel;
 } Step;
 
 struct Program {
   Uses uses;
-  Value **values;      // By Use.index. Tensors that are passed through share one.
-  LIST_OF(Step) steps; // Last first, as they were planned.
+  Place *places; // By Use.index.
+  LIST_OF(Step) steps;
   TensorSet inputs;
-  LIST_OF(size_t) buffers; // Bytes per frame.
+  LIST_OF(Buffer) buffers;
+  LIST_OF(int) free;
   size_t scratch_bytes;
 };
 
-static Value *value_of(const Program *program, const Tensor *tensor) {
-  return program->values[use_of(&program->uses, tensor)->index];
+static Place *place_of(const Program *program, const Tensor *tensor) {
+  return &program->places[use_of(&program->uses, tensor)->index];
 }
 
-static Value *new_value(Arena *arena, const Tensor *tensor) {
-  Value *value = NEW(arena, Value);
-  *value = (Value){.tensor = tensor, .frame_bytes = tensor_bytes(tensor)};
-  return value;
+static int take_buffer(Arena *arena, Program *program) {
+  if (program->free.count)
+    return program->free.items[--program->free.count];
+  APPEND(arena, program->buffers, (Buffer){0});
+  return program->buffers.count - 1;
+}
+
+static Place put_in(Program *program, int index, const Tensor *tensor) {
+  tensor_require_storable(tensor);
+  const Use *use = use_of(&program->uses, tensor);
+  Buffer *buffer = &program->buffers.items[index];
+  buffer->readers += use->consumers.count + use->is_output;
+  buffer->frame_bytes = (size_t)max64((int64_t)buffer->frame_bytes, (int64_t)tensor_bytes(tensor));
+  return program->places[use->index] = (Place){index, tensor_bytes(tensor)};
 }
 
 static void plan_layer(Arena *arena, Program *program, const Layer *layer, Isa isa) {
   Step step = {.layer = layer};
-  bool needed = false;
+  const bool is_alias = layer_is_alias(layer);
   for (int port = 0; port < layer->outputs.count; port++) {
-    APPEND(arena, step.outputs, value_of(program, layer->outputs.items[port]));
-    needed |= step.outputs.items[port]->needed;
+    const int buffer = is_alias ? place_of(program, layer_input(layer))->buffer : take_buffer(arena, program);
+    APPEND(arena, step.outputs, put_in(program, buffer, layer->outputs.items[port]));
   }
-  if (!needed)
-    return;
   for (int port = 0; port < layer->inputs.count; port++) {
-    Value *input = value_of(program, layer->inputs.items[port]);
-    input->needed = true;
-    input->readers++;
-    APPEND(arena, step.inputs, input);
+    const Place place = *place_of(program, layer->inputs.items[port]);
+    APPEND(arena, step.inputs, place);
+    if (--program->buffers.items[place.buffer].readers == 0)
+      APPEND(arena, program->free, place.buffer);
   }
+  if (is_alias)
+    return;
   step.kernel = layer_kernel(arena, layer, isa);
   if (step.kernel.scratch_bytes > program->scratch_bytes)
     program->scratch_bytes = step.kernel.scratch_bytes;
   APPEND(arena, program->steps, step);
 }
 
-typedef LIST_OF(int) FreeBuffers;
-
-static void assign_buffer(Arena *arena, Program *program, FreeBuffers *free, Value *value) {
-  tensor_require_storable(value->tensor);
-  if (free->count == 0) {
-    APPEND(arena, *free, program->buffers.count);
-    APPEND(arena, program->buffers, 0);
+// A network whose inputs are the tensors at hand, and whose outputs are the wanted ones.
+static const Network *part_of(Arena *arena, const Network *network, TensorSet wanted,
+                              bool (*is_given)(const Layer *layer)) {
+  Network part = {.inputs = tensors_copy(arena, network->inputs),
+                  .outputs = {(Tensor **)wanted.items, wanted.count, wanted.count}};
+  for (int i = 0; i < network->layers.count; i++) {
+    Layer *layer = network->layers.items[i];
+    if (!is_given || !is_given(layer))
+      network_add(arena, &part, layer);
+    else
+      for (int port = 0; port < layer->outputs.count; port++)
+        APPEND(arena, part.inputs, layer->outputs.items[port]);
   }
-  value->buffer = free->items[--free->count];
-  size_t *bytes = &program->buffers.items[value->buffer];
-  *bytes = value->frame_bytes > *bytes ? value->frame_bytes : *bytes;
-}
-
-static void assign_buffers(Arena *arena, Program *program) {
-  FreeBuffers free = {0};
-  for (int i = 0; i < program->inputs.count; i++)
-    assign_buffer(arena, program, &free, value_of(program, program->inputs.items[i]));
-  for (int i = program->steps.count - 1; i >= 0; i--) {
-    const Step *step = &program->steps.items[i];
-    for (int port = 0; port < step->outputs.count; port++)
-      assign_buffer(arena, program, &free, step->outputs.items[port]);
-    for (int port = 0; port < step->inputs.count; port++) {
-      Value *input = step->inputs.items[port];
-      if (--input->readers == 0 && !input->kept)
-        APPEND(arena, free, input->buffer);
-    }
-  }
-}
-
-static void note_inputs(Arena *arena, Program *program, const Tensors *at_hand) {
-  for (int i = 0; i < at_hand->count; i++)
-    if (value_of(program, at_hand->items[i])->needed)
-      APPEND(arena, program->inputs, at_hand->items[i]);
+  return network_fused(arena, &part, (TensorSet){0});
 }
 
 const Program *program_new(Arena *arena, const Network *given, TensorSet wanted,
                            bool (*is_given)(const Layer *layer), Isa isa) {
-  const Network *network = network_fused(arena, given, wanted);
+  const Network *network = part_of(arena, given, wanted, is_given);
   Program *program = NEW(arena, Program);
-  const Uses *uses = &program->uses;
   program->uses = network_uses(arena, network);
-  program->values = NEW_ARRAY(arena, Value *, uses->count);
-  for (int i = 0; i < network->inputs.count; i++)
-    program->values[use_of(uses, network->inputs.items[i])->index] = new_value(arena, network->inputs.items[i]);
-  for (int i = 0; i < network->layers.count; i++) {
-    const Layer *layer = network->layers.items[i];
-    const bool shares = layer_is_alias(layer) && !(is_given && is_given(layer));
-    for (int port = 0; port < layer->outputs.count; port++)
-      program->values[use_of(uses, layer->outputs.items[port])->index] =
-          shares ? value_of(program, layer_input(layer)) : new_value(arena, layer->outputs.items[port]);
+  program->places = NEW_ARRAY(arena, Place, program->uses.count);
+  for (int i = 0; i < network->inputs.count; i++) {
+    const Use *use = use_of(&program->uses, network->inputs.items[i]);
+    if (use->consumers.count || use->is_output) {
+      APPEND(arena, program->inputs, use->tensor);
+      put_in(program, take_buffer(arena, program), use->tensor);
+    }
   }
-  for (int i = 0; i < wanted.count; i++) {
-    Value *value = value_of(program, wanted.items[i]);
-    value->needed = value->kept = true;
-  }
-  for (int i = network->layers.count - 1; i >= 0; i--) {
-    const Layer *layer = network->layers.items[i];
-    if (is_given && is_given(layer))
-      note_inputs(arena, program, &layer->outputs);
-    else if (!layer_is_alias(layer))
-      plan_layer(arena, program, layer, isa);
-  }
-  note_inputs(arena, program, &network->inputs);
-  assign_buffers(arena, program);
+  for (int i = 0; i < network->layers.count; i++)
+    plan_layer(arena, program, network->layers.items[i], isa);
   return program;
 }
 
@@ -135,7 +113,7 @@ TensorSet program_inputs(const Program *program) { return program->inputs; }
 int64_t program_batch(const Program *program) {
   size_t bytes = 1;
   for (int i = 0; i < program->buffers.count; i++)
-    bytes += program->buffers.items[i];
+    bytes += program->buffers.items[i].frame_bytes;
   return clamp64((int64_t)(CACHED_BYTES / bytes), 1, LARGEST_BATCH);
 }
 
@@ -152,21 +130,22 @@ Worker *worker_new(Arena *arena, const Program *program, int64_t batch) {
       (Worker){program, NEW_ARRAY(arena, char *, program->buffers.count),
                arena_alloc(arena, 1, program->scratch_bytes), NEW_ARRAY(arena, bool, program->steps.count)};
   for (int i = 0; i < program->buffers.count; i++)
-    worker->buffers[i] = values_new(arena, uint_type(8), batch * (int64_t)program->buffers.items[i]);
+    worker->buffers[i] =
+        values_new(arena, uint_type(8), batch * (int64_t)program->buffers.items[i].frame_bytes);
   return worker;
 }
 
 void *worker_values(const Worker *worker, const Tensor *tensor) {
-  return worker->buffers[value_of(worker->program, tensor)->buffer];
+  return worker->buffers[place_of(worker->program, tensor)->buffer];
 }
 
-static char *frame_of(const Worker *worker, const Value *value, int64_t frame) {
-  return worker->buffers[value->buffer] + (size_t)frame * value->frame_bytes;
+static char *frame_of(const Worker *worker, Place place, int64_t frame) {
+  return worker->buffers[place.buffer] + (size_t)frame * place.frame_bytes;
 }
 
 void worker_run(Worker *worker, int64_t frames) {
   Call call = {.scratch = worker->scratch};
-  for (int i = worker->program->steps.count - 1; i >= 0; i--) {
+  for (int i = 0; i < worker->program->steps.count; i++) {
     const Step *step = &worker->program->steps.items[i];
     const int64_t at_once = step->kernel.takes_batches ? frames : 1;
     call.layer = step->layer;
@@ -181,10 +160,23 @@ void worker_run(Worker *worker, int64_t frames) {
   }
 }
 
+void worker_read(const Worker *worker, const Traffic *traffic, int64_t frames) {
+  for (int i = 0; i < worker->program->inputs.count; i++) {
+    const Feed *feed = traffic_feed(traffic, worker->program->inputs.items[i]);
+    feed->source->read(feed->source, frames, worker_values(worker, feed->tensor));
+  }
+}
+
+void worker_write(const Worker *worker, const Traffic *traffic, int64_t frames) {
+  for (int i = 0; i < traffic->taps.count; i++) {
+    const Tap *tap = &traffic->taps.items[i];
+    tap->sink->write(tap->sink, frames, worker_values(worker, tap->tensor));
+  }
+}
+
 // A fused layer is a copy, which shares its name with the original.
-bool worker_saw_wrap(const Worker *worker, const Layer *layer) {
+void worker_mark_wraps(const Worker *worker, Layers layers, bool *wrapped) {
   for (int i = 0; i < worker->program->steps.count; i++)
-    if (worker->wrapped[i] && worker->program->steps.items[i].layer->name == layer->name)
-      return true;
-  return false;
+    for (int j = 0; worker->wrapped[i] && j < layers.count; j++)
+      wrapped[j] |= layers.items[j]->name == worker->program->steps.items[i].layer->name;
 }

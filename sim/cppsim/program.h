@@ -1,6 +1,7 @@
 // A plan for computing some of a network's tensors from others, a batch of frames at a time.
 #pragma once
 
+#include "base/frames.h"
 #include "kernels/isa.h"
 #include "net/network.h"
 
@@ -28,5 +29,9 @@ void *worker_values(const Worker *worker, const Tensor *tensor);
 // Fails if an input makes no sense for a layer. It allocates nothing.
 void worker_run(Worker *worker, int64_t frames);
 
-// Whether a sum of this layer has wrapped in its accumulator, in any run so far.
-bool worker_saw_wrap(const Worker *worker, const Layer *layer);
+// Reads program_inputs() from their feeds, and writes to all taps.
+void worker_read(const Worker *worker, const Traffic *traffic, int64_t frames);
+void worker_write(const Worker *worker, const Traffic *traffic, int64_t frames);
+
+// Sets the flag of each layer in which a sum has wrapped, in any run so far.
+void worker_mark_wraps(const Worker *worker, Layers layers, bool *wrapped);

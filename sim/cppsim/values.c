@@ -35,19 +35,15 @@ static void exchange_batch(void *context) {
   Flow *flow = share->flow;
   if (share->failed)
     fail_again(&share->error);
-  for (int i = 0; share->frames && i < flow->traffic->taps.count; i++) {
-    const Tap *tap = &flow->traffic->taps.items[i];
-    tap->sink->write(tap->sink, share->frames, worker_values(share->worker, tap->tensor));
-  }
+  if (share->frames)
+    worker_write(share->worker, flow->traffic, share->frames);
   flow->written += share->frames;
   if (share->is_caller)
     progress_report(flow->options.progress, "values", flow->written, flow->options.frames);
   share->first = flow->read;
   share->frames = min64(flow->batch, flow->options.frames - flow->read);
-  for (int i = 0; share->frames && i < flow->traffic->feeds.count; i++) {
-    const Feed *feed = &flow->traffic->feeds.items[i];
-    feed->source->read(feed->source, share->frames, worker_values(share->worker, feed->tensor));
-  }
+  if (share->frames)
+    worker_read(share->worker, flow->traffic, share->frames);
   flow->read += share->frames;
 }
 
@@ -67,30 +63,20 @@ static void work(void *shares, int index) {
   } while (share->frames);
 }
 
-static const Program *plan(Arena *arena, const Network *network, Traffic *traffic, Isa isa) {
+Layers values_run(Arena *arena, const Network *network, const Traffic *traffic, ValuesOptions options) {
+  Arena *scratch = arena_child(arena);
   TensorSet wanted = {0};
   for (int i = 0; i < network->outputs.count; i++)
-    APPEND(arena, wanted, network->outputs.items[i]);
+    APPEND(scratch, wanted, network->outputs.items[i]);
   for (int i = 0; i < traffic->taps.count; i++)
-    APPEND(arena, wanted, traffic->taps.items[i].tensor);
-  const Program *program = program_new(arena, network, wanted, NULL, isa);
-  const Traffic given = *traffic;
-  traffic->feeds.count = traffic->feeds.capacity = 0;
-  for (int i = 0; i < program_inputs(program).count; i++)
-    APPEND(arena, traffic->feeds, *traffic_feed(&given, program_inputs(program).items[i]));
-  return program;
-}
-
-Layers values_run(Arena *arena, const Network *network, const Traffic *all_traffic, ValuesOptions options) {
-  Arena *scratch = arena_child(arena);
-  Traffic traffic = *all_traffic;
-  const Program *program = plan(scratch, network, &traffic, options.isa);
+    APPEND(scratch, wanted, traffic->taps.items[i].tensor);
+  const Program *program = program_new(scratch, network, wanted, NULL, options.isa);
   const int64_t batch = min64(program_batch(program), options.frames);
   const int threads = threads_for(options.threads, ceil_div(options.frames, batch));
   Share *shares = NEW_ARRAY(scratch, Share, threads);
   Flow flow = {.lock = PTHREAD_MUTEX_INITIALIZER,
                .turn_ended = PTHREAD_COND_INITIALIZER,
-               .traffic = &traffic,
+               .traffic = traffic,
                .options = options,
                .batch = batch};
   for (int i = 0; i < threads; i++)
@@ -99,17 +85,13 @@ Layers values_run(Arena *arena, const Network *network, const Traffic *all_traff
   if (flow.failed)
     fail_again(&flow.error);
 
+  bool *wraps = NEW_ARRAY(scratch, bool, network->layers.count);
+  for (int i = 0; i < threads; i++)
+    worker_mark_wraps(shares[i].worker, network->layers, wraps);
   Layers wrapped = {0};
-  for (int i = 0; i < network->layers.count; i++) {
-    bool any = false;
-    for (int thread = 0;
-         (layer_multiplies(network->layers.items[i]) || network->layers.items[i]->kind == OP_LAYER_NORM) &&
-         thread < threads;
-         thread++)
-      any |= worker_saw_wrap(shares[thread].worker, network->layers.items[i]);
-    if (any)
+  for (int i = 0; i < network->layers.count; i++)
+    if (wraps[i])
       APPEND(arena, wrapped, network->layers.items[i]);
-  }
   arena_release(scratch);
   return wrapped;
 }

@@ -1,7 +1,6 @@
 // cppsim's values: whole tensors through vector kernels, with no regard to time.
 #pragma once
 
-#include "base/frames.h"
 #include "base/progress.h"
 #include "cppsim/program.h"
 

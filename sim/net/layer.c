@@ -9,13 +9,15 @@ Layer *layer_new(Arena *arena, OperationKind kind, const char *name, const char 
   return layer;
 }
 
+Tensors tensors_copy(Arena *arena, Tensors list) {
+  return (Tensors){arena_copy(arena, list.items, (size_t)list.count * sizeof(Tensor *)), list.count,
+                   list.count};
+}
+
 Layer *layer_copy(Arena *arena, const Layer *layer) {
   Layer *copy = arena_copy(arena, layer, sizeof *layer);
-  copy->inputs.items = arena_copy(arena, layer->inputs.items, (size_t)layer->inputs.count * sizeof(Tensor *));
-  copy->outputs.items =
-      arena_copy(arena, layer->outputs.items, (size_t)layer->outputs.count * sizeof(Tensor *));
-  copy->inputs.capacity = layer->inputs.count;
-  copy->outputs.capacity = layer->outputs.count;
+  copy->inputs = tensors_copy(arena, layer->inputs);
+  copy->outputs = tensors_copy(arena, layer->outputs);
   copy->attributes.capacity = layer->attributes.count; // So that adding one moves the list.
   if (layer->mapping)
     copy->mapping = arena_copy(arena, layer->mapping, layer->mapping_bytes);

@@ -44,6 +44,8 @@ enum { MAX_PORTS = 32 }; // Inputs of a layer, and outputs.
 
 typedef LIST_OF(Tensor *) Tensors;
 
+Tensors tensors_copy(Arena *arena, Tensors list);
+
 typedef struct {
   const char *name;
   const char *op; // As the model names it.

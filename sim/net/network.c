@@ -9,15 +9,10 @@
 #define MAX_FRAME_VALUES ((int64_t)1 << 33)
 #define MAX_FRAME_OPERATIONS ((int64_t)1 << 42)
 
-static Tensors copy_list(Arena *arena, Tensors list) {
-  return (Tensors){arena_copy(arena, list.items, (size_t)list.count * sizeof(Tensor *)), list.count,
-                   list.count};
-}
-
 Network *network_copy(Arena *arena, const Network *network) {
   Network *copy = arena_copy(arena, network, sizeof *network);
-  copy->inputs = copy_list(arena, network->inputs);
-  copy->outputs = copy_list(arena, network->outputs);
+  copy->inputs = tensors_copy(arena, network->inputs);
+  copy->outputs = tensors_copy(arena, network->outputs);
   copy->layers = (Layers){0};
   for (int i = 0; i < network->layers.count; i++)
     network_add(arena, copy, layer_copy(arena, network->layers.items[i]));
