@@ -2,7 +2,7 @@
 
 #include "base/numbers.h"
 #include "base/vectorised.h"
-#include "kernels/groups.h"
+#include "net/groups.h"
 
 #include <string.h>
 

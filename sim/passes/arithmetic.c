@@ -21,14 +21,7 @@ static bool mirror(BinaryKind *kind) {
 
 Layer *build_binary(Builder builder, BinaryKind kind, Tensor *a, Tensor *b, DataType type) {
   const bool swaps = a->values && !b->values && mirror(&kind);
-  Tensor *second = swaps ? a : b;
-  Layer *layer = build_layer(builder, OP_BINARY, swaps ? b : a, shape_broadcast(a->shape, b->shape), type);
-  layer->binary.kind = kind;
-  if (second->values)
-    layer->constant = second;
-  else
-    APPEND(builder.arena, layer->inputs, second);
-  return layer;
+  return build_pairwise(builder, kind, swaps ? b : a, swaps ? a : b, shape_broadcast(a->shape, b->shape), type);
 }
 
 // The pooled axes are gathered at the place of the last of them. They then are the rows of an image, or a whole

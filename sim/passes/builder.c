@@ -23,14 +23,25 @@ Layer *build_pool(Builder builder, Tensor *input, Shape shape, DataType type, Wi
   return layer;
 }
 
+static void add_operand(Arena *arena, Layer *layer, Tensor *operand) {
+  if (operand->values)
+    layer->constant = operand;
+  else
+    APPEND(arena, layer->inputs, operand);
+}
+
+Layer *build_pairwise(Builder builder, BinaryKind kind, Tensor *a, Tensor *b, Shape shape, DataType type) {
+  Layer *layer = build_layer(builder, OP_BINARY, a, shape, type);
+  layer->binary.kind = kind;
+  add_operand(builder.arena, layer, b);
+  return layer;
+}
+
 Layer *build_lookup(Builder builder, Tensor *indices, Tensor *table, Shape shape) {
   Layer *layer = build_layer(builder, OP_GATHER, indices, shape, table->type);
   layer_output(layer)->quantisation = table->quantisation;
   layer_see_vectors(layer, 1);
-  if (table->values)
-    layer->constant = table;
-  else
-    APPEND(builder.arena, layer->inputs, table);
+  add_operand(builder.arena, layer, table);
   return layer;
 }
 

@@ -19,6 +19,9 @@ Layer *build_layer(Builder builder, OperationKind kind, Tensor *input, Shape sha
 Layer *build_activation(Builder builder, Tensor *floats, Activation activation);
 Layer *build_pool(Builder builder, Tensor *input, Shape shape, DataType type, Window window, Pool pool);
 
+// A binary layer with its operands as they stand. The second may be a constant.
+Layer *build_pairwise(Builder builder, BinaryKind kind, Tensor *a, Tensor *b, Shape shape, DataType type);
+
 // Looks up a row for each index. The table is a constant, or else becomes the second input.
 Layer *build_lookup(Builder builder, Tensor *indices, Tensor *table, Shape shape);
 

@@ -25,9 +25,7 @@ static Tensor *remapped(Builder builder, Tensor *input, Remap remap) {
   bool moves = false;
   for (int axis = 0; axis < remap.from.rank; axis++) {
     AxisMap *map = &remap.axes[axis];
-    bool stays = map->count == remap.from.dims[axis];
-    for (int32_t i = 0; stays && map->sources && i < map->count; i++)
-      stays = map->sources[i] == i;
+    const bool stays = axis_copies(*map, remap.from.dims[axis]) == 1;
     map->sources = stays ? NULL : map->sources;
     moves |= !stays;
   }

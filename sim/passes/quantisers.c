@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "net/operation.h"
 #include "passes/arithmetic.h"
+#include "passes/constants.h"
 #include "passes/rescaling.h"
 #include "passes/rewrite.h"
 
@@ -18,7 +19,6 @@ typedef struct {
 
 Tensor *constant_dequantised(Arena *arena, const Tensor *codes) {
   Tensor *floats = tensor_new_constant(arena, codes->name, codes->shape, float_type()), input = *codes;
-  floats->shape = codes->shape;
   const Layer layer = {.kind = OP_QUANTISE, .inputs = {(Tensor *[]){&input}, 1, 1}, .outputs = {&floats, 1, 1}};
   quantise_operation.values(&(Call){.layer = &layer, .inputs = {codes->values}, .outputs = {floats->values}});
   if (!codes->quantisation.scales)
@@ -336,14 +336,12 @@ static bool fuse_quantiser(Fuser *fuser, Layer *quantiser) {
   const Layer *named = is_sole && !codes_of(fuser, input->tensor) ? input->producer : quantiser;
   const Builder builder = builder_named(fuser->rewrite.builder, named->name, named->op);
   Tensor *bytes = by_table(fuser, builder, input->tensor, output);
-  if (!bytes)
+  if (!bytes) {
     shrink_softmax(fuser, quantiser);
-  if (!bytes)
     return is_sole && layer_on_bytes(fuser, input->producer, output);
-  if (layers->count == first && use_in(fuser, output)->is_output)
-    build_reshape(builder, bytes, output->shape);
-  if (layers->count > first) {
-    layers->items[first]->outputs.items[0] = output;
+  }
+  if (layers->count > first || use_in(fuser, output)->is_output) {
+    build_as(builder, first, bytes, output);
     return true;
   }
   if (!use_in(fuser, bytes)->tensor) // This pass has made it.

@@ -14,41 +14,44 @@ static int64_t saturated(__int128 value) {
 
 enum { FILTERS_AT_ONCE = 256 }; // So that the weights are read along their rows.
 
-// A sum is greatest when positive weights meet the greatest input and negative ones the least.
-static void widen_to_filters(const Product *product, int first, int count, Range *range) {
+void product_weight_totals(const Product *product, int first, int count, Range *totals) {
   const Storage storage = storage_of(product->weights->type);
-  __int128 positives[FILTERS_AT_ONCE] = {0}, totals[FILTERS_AT_ONCE] = {0};
   for (int64_t row = 0, depth = product_depth(product); row < depth; row++)
     for (int f = 0; f < count; f++) {
       const int64_t weight = storage_get(storage, product->weights->values, row * product->filters + first + f);
-      positives[f] += (uint64_t)max64(weight, 0);
-      totals[f] += weight;
+      if (__builtin_add_overflow(totals[f].low, min64(weight, 0), &totals[f].low))
+        totals[f].low = INT64_MIN;
+      if (__builtin_add_overflow(totals[f].high, max64(weight, 0), &totals[f].high))
+        totals[f].high = INT64_MAX;
     }
-  const __int128 least = datatype_min(product->input), most = datatype_max(product->input);
-  for (int f = 0; f < count; f++) {
-    const int64_t positive = saturated(positives[f]), negative = saturated(totals[f] - positives[f]);
-    range->low = min64(range->low, saturated(positive * least + negative * most));
-    range->high = max64(range->high, saturated(positive * most + negative * least));
-  }
 }
 
+// A sum is greatest when positive weights meet the greatest input and negative ones the least.
+Range filter_sum_range(Range totals, DataType input) {
+  const __int128 least = datatype_min(input), most = datatype_max(input);
+  return (Range){saturated(totals.high * least + totals.low * most),
+                 saturated(totals.high * most + totals.low * least)};
+}
+
+static Range joined(Range a, Range b) { return (Range){min64(a.low, b.low), max64(a.high, b.high)}; }
+
 Range product_sum_range(const Product *product) {
+  const __int128 depth = product_depth(product);
   if (product->xnor)
-    return (Range){0, product_depth(product)};
-  if (!product->weights->values) { // They may be any of their type.
-    const __int128 depth = product_depth(product),
-                   inputs[] = {datatype_min(product->input), datatype_max(product->input)},
-                   weights[] = {datatype_min(product->weights->type), datatype_max(product->weights->type)};
-    Range any = {0, 0};
-    for (int corner = 0; corner < 4; corner++) {
-      const int64_t sum = saturated(saturated(inputs[corner / 2] * weights[corner % 2]) * depth);
-      any = (Range){min64(any.low, sum), max64(any.high, sum)};
-    }
-    return any;
-  }
+    return (Range){0, (int64_t)depth};
   Range range = {0, 0};
-  for (int64_t first = 0; first < product->filters; first += FILTERS_AT_ONCE)
-    widen_to_filters(product, (int)first, (int)min64(FILTERS_AT_ONCE, product->filters - first), &range);
+  if (!product->weights->values) { // They may all be the least of their type, or all the greatest.
+    const Range weights = datatype_range(product->weights->type);
+    range = joined(range, filter_sum_range((Range){saturated(depth * weights.low), 0}, product->input));
+    return joined(range, filter_sum_range((Range){0, saturated(depth * weights.high)}, product->input));
+  }
+  for (int64_t first = 0; first < product->filters; first += FILTERS_AT_ONCE) {
+    const int count = (int)min64(FILTERS_AT_ONCE, product->filters - first);
+    Range totals[FILTERS_AT_ONCE] = {0};
+    product_weight_totals(product, (int)first, count, totals);
+    for (int f = 0; f < count; f++)
+      range = joined(range, filter_sum_range(totals[f], product->input));
+  }
   return range;
 }
 

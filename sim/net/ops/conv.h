@@ -57,6 +57,10 @@ static inline const int32_t *product_biases(const Product *product) {
   return product->finish.kind == FINISH_REQUANTISE ? product->finish.requantiser.biases : NULL;
 }
 
+// Adds the negative weights of `count` filters to the lows, and the positive ones to the highs. Both saturate.
+void product_weight_totals(const Product *product, int first, int count, Range *totals);
+Range filter_sum_range(Range totals, DataType input);
+
 // The least and the greatest sum that the weights can give, over all inputs of the input type.
 Range product_sum_range(const Product *product);
 

@@ -56,15 +56,24 @@ AxisMap axis_scaled(Arena *arena, int64_t size, int64_t count) {
   return axis;
 }
 
-// The fills in front of an axis that only has fills put around it, or else -1.
-static int padding_before(AxisMap axis, int64_t size) {
+bool axis_follows(AxisMap axis, int64_t size, int64_t first, int64_t step, int64_t copies) {
+  for (int64_t i = 0; axis.sources && i < axis.count; i++) {
+    const int64_t source = first + i * step / copies;
+    if (axis.sources[i] != (source >= 0 && source < size ? source : REMAP_FILL))
+      return false;
+  }
+  return true;
+}
+
+int axis_padding(AxisMap axis, int64_t size) {
   int before = 0;
   while (before < axis.count && axis_source(axis, before) == REMAP_FILL)
     before++;
-  for (int64_t i = before; axis.sources && i < axis.count; i++)
-    if (axis.sources[i] != (i - before < size ? i - before : REMAP_FILL))
-      return -1;
-  return before + size <= axis.count ? before : -1;
+  return before + size <= axis.count && axis_follows(axis, size, -before, 1, 1) ? before : -1;
+}
+
+int64_t axis_copies(AxisMap axis, int64_t size) {
+  return axis.count % size == 0 && axis_follows(axis, size, 0, 1, axis.count / size) ? axis.count / size : 0;
 }
 
 bool remap_is_padding(const Remap *remap, Window *window) {
@@ -73,7 +82,7 @@ bool remap_is_padding(const Remap *remap, Window *window) {
     return false;
   *window = window_pointwise((Extent){(int)from.dims[1], (int)from.dims[2]});
   window->pad =
-      (Extent){padding_before(remap->axes[1], from.dims[1]), padding_before(remap->axes[2], from.dims[2])};
+      (Extent){axis_padding(remap->axes[1], from.dims[1]), axis_padding(remap->axes[2], from.dims[2])};
   window->output = (Extent){remap->axes[1].count, remap->axes[2].count};
   window->pad_after = (Extent){window->output.h - window->input.h - window->pad.h,
                                window->output.w - window->input.w - window->pad.w};

@@ -43,6 +43,15 @@ AxisMap axis_spread(Arena *arena, int64_t size, int64_t step);
 // Output i copies input floor(i * size / count).
 AxisMap axis_scaled(Arena *arena, int64_t size, int64_t count);
 
+// Whether each listed source i is first + i * step / copies where the input has that index, and else the fill.
+bool axis_follows(AxisMap axis, int64_t size, int64_t first, int64_t step, int64_t copies);
+
+// The fills in front of an axis that only has fills put around it, or else -1.
+int axis_padding(AxisMap axis, int64_t size);
+
+// How often an axis repeats each index, if that is all that it does; or else 0.
+int64_t axis_copies(AxisMap axis, int64_t size);
+
 // Whether the remap only puts fills around an image. If so, `window` gets the two sizes and the padding.
 bool remap_is_padding(const Remap *remap, Window *window);
 

@@ -40,11 +40,8 @@ static Tensor *build_weighted_sum(Builder builder, Tensor *a, int64_t p, Tensor 
   const Range first = times(a, p), second = times(b, q);
   a = build_multiple(builder, a, p);
   b = build_multiple(builder, b, q);
-  Layer *layer = build_layer(builder, OP_BINARY, a, a->shape,
-                             datatype_covering(first.low + second.low, first.high + second.high));
-  APPEND(builder.arena, layer->inputs, b);
-  layer->binary.kind = BINARY_ADD;
-  return layer_output(layer);
+  const DataType type = datatype_covering(first.low + second.low, first.high + second.high);
+  return layer_output(build_pairwise(builder, BINARY_ADD, a, b, a->shape, type));
 }
 
 static int64_t table_entry(const void *context, int64_t channel, int64_t value) {

@@ -19,10 +19,11 @@ typedef struct {
   bool before_weights;          // A layer with weights depends on this one.
   const Layer *weighted_source; // One that this one depends on.
   bool after_units;
+  bool after_design; // It, or one that it depends on, follows units and has none.
 } Fate;
 
 // FINN's name for the unit, which also says how the layer is to be built.
-static const char *unit_op(const Layer *unit) {
+static const char *unit_op(Arena *arena, const Layer *unit) {
   const char *asked = attribute_text(&unit->attributes, "unit", NULL);
   const BinaryKind kind = unit->binary.kind;
   switch (unit->kind) {
@@ -36,7 +37,7 @@ static const char *unit_op(const Layer *unit) {
                                 : "StreamingEltwise_hls";
   case OP_GATHER: return "Lookup_hls";
   case OP_CONCAT: return "StreamingConcat_hls";
-  default: return asked ? NULL : "FMPadding_rtl";
+  default: return asked ? arena_printf(arena, "%s_hls", asked) : "FMPadding_rtl";
   }
 }
 
@@ -54,8 +55,7 @@ static void name_units(Arena *arena, const Layer *layer, Layers units) {
     unit->name = i == principal ? layer->name
                  : earlier      ? arena_printf(arena, "%s_%s%d", layer->name, parts[unit->kind], earlier)
                                 : arena_printf(arena, "%s_%s", layer->name, parts[unit->kind]);
-    unit->op = unit_op(unit) ? unit_op(unit)
-                             : arena_printf(arena, "%s_hls", attribute_text(&unit->attributes, "unit", ""));
+    unit->op = unit_op(arena, unit);
     if (text_ends_with(unit->op, "_rtl"))
       attribute_add_text(arena, &unit->attributes, "style", "rtl");
     layer_output(unit)->name = arena_printf(arena, "%s_out0", unit->name);
@@ -151,17 +151,14 @@ static void place_before(const Deriver *deriver) {
 static void place_after(const Deriver *deriver) {
   const Fate *culprit = NULL;
   bool any_unit = false;
-  bool *ends = NEW_ARRAY(deriver->rewrite.builder.arena, bool,
-                         deriver->rewrite.old.count); // The design, for its readers.
-  for (int i = 0; i < deriver->rewrite.old.count; i++) {
-    Fate *fate = &deriver->fates[i];
+  for (Fate *fate = deriver->fates; fate < deriver->fates + deriver->rewrite.old.count; fate++) {
     for (int port = 0; port < fate->layer->inputs.count; port++) {
       const Fate *source = maker_of(deriver, fate->layer->inputs.items[port]);
-      ends[i] |= source && ends[source - deriver->fates];
+      fate->after_design |= source && source->after_design;
       fate->after_units |= source && (source->after_units || !source->layer->on_host);
     }
-    ends[i] |= fate->flaw && fate->after_units;
-    fate->layer->on_host |= ends[i] || !fate->units.layers.count;
+    fate->after_design |= fate->flaw && fate->after_units;
+    fate->layer->on_host |= fate->after_design || !fate->units.layers.count;
     any_unit |= !fate->layer->on_host;
     culprit = !culprit && fate->flaw ? fate : culprit;
   }

@@ -22,5 +22,5 @@ Tensor *build_repeated(Builder builder, Tensor *input, Shape shape);
 Tensor *build_spread(Builder builder, Tensor *input, Extent image, Extent stride);
 
 // A product without a finish, whose sums have the least type that holds them. The input is seen as the window
-// has it.
-Layer *build_sums(Builder builder, Tensor *input, Product product, Shape shape, Range **ranges);
+// has it. `totals` gets product_weight_totals() of all filters.
+Layer *build_sums(Builder builder, Tensor *input, Product product, Shape shape, Range *totals);

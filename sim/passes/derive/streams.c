@@ -71,7 +71,7 @@ static Tensor *thinned(Builder builder, Tensor *input, Shape shape, int axis, in
 
 // Each sum is one value of the input, so it keeps that type.
 static Tensor *selected(Builder builder, Tensor *input, Product product, Shape shape) {
-  Layer *layer = build_sums(builder, input, product, shape, &(Range *){NULL});
+  Layer *layer = build_sums(builder, input, product, shape, NEW_ARRAY(builder.arena, Range, product.filters));
   layer_output(layer)->type = layer->product.output = layer->product.finish.accumulator = input->type;
   return layer_output(layer);
 }
@@ -110,29 +110,18 @@ static Tensor *without_start(Builder builder, Tensor *input, Shape shape, int ax
   return selected(builder, input, product, shape_with_size(shape, axis, v.size - count));
 }
 
-// Whether the map gives index i * step / copies - before, where the input has one, and otherwise the fill.
-static bool follows(AxisMap map, int64_t size, int64_t before, int64_t step, int64_t copies) {
-  for (int64_t i = 0; i < map.count; i++) {
-    const int64_t source = i * step / copies - before;
-    if (map.sources[i] != (source >= 0 && source < size ? source : REMAP_FILL))
-      return false;
-  }
-  return true;
-}
-
 static Tensor *axis_units(Builder builder, Tensor *input, Shape shape, int axis, AxisMap map) {
   const int64_t size = shape.dims[axis], first = map.sources[0],
                 step = map.count > 1 ? map.sources[1] - first : 1;
-  int64_t before = 0;
-  while (before < map.count && map.sources[before] == REMAP_FILL)
-    before++;
-  if (before + size <= map.count && follows(map, size, before, 1, 1))
+  const int before = axis_padding(map, size);
+  if (before >= 0)
     return padded(builder, input, shape, axis, before, map.count);
   if (axis == shape.rank - 1)
     return picked(builder, input, shape, map);
-  if (map.count % size == 0 && follows(map, size, 0, 1, map.count / size))
+  if (axis_copies(map, size))
     return repeated(builder, input, shape, axis, map.count / size);
-  if (first < 0 || step < 1 || first + (map.count - 1) * step >= size || !follows(map, size, -first, step, 1))
+  if (first < 0 || step < 1 || first + (map.count - 1) * step >= size ||
+      !axis_follows(map, size, first, step, 1))
     fail_unsupported("along axis %d it neither pads, nor repeats each value equally, nor slices forwards",
                      axis);
   if (first > 0) {

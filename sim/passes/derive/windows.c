@@ -1,25 +1,11 @@
 // Convolutions and pools. Each becomes plain sums or maxima, and thresholds that hold all the rest: the bias,
 // the zero points, the scale and the clamp.
+#include "net/groups.h"
 #include "passes/derive/rules.h"
 
+#include <string.h>
+
 enum { MAX_DENSE_WEIGHTS = 1 << 27 };
-
-static int64_t weight_at(const Product *product, int64_t row, int64_t filter) {
-  return storage_get(storage_of(product->weights->type), product->weights->values,
-                     row * product->filters + filter);
-}
-
-// For each filter, the sums of its negative and of its positive weights.
-static Range *weight_totals(Arena *arena, const Product *product) {
-  Range *totals = NEW_ARRAY(arena, Range, product->filters);
-  for (int64_t row = 0, depth = product_depth(product); row < depth; row++)
-    for (int filter = 0; filter < product->filters; filter++) {
-      const int64_t weight = weight_at(product, row, filter);
-      totals[filter].low += min64(weight, 0);
-      totals[filter].high += max64(weight, 0);
-    }
-  return totals;
-}
 
 // A window generator cannot step past its image, and need not where there is only one window.
 static Window without_idle_strides(Window window) {
@@ -28,15 +14,15 @@ static Window without_idle_strides(Window window) {
   return window;
 }
 
-Layer *build_sums(Builder builder, Tensor *input, Product product, Shape shape, Range **ranges) {
-  const int64_t least = datatype_min(input->type), most = datatype_max(input->type),
-                depth = product_depth(&product);
+Layer *build_sums(Builder builder, Tensor *input, Product product, Shape shape, Range *totals) {
+  const int64_t depth = product_depth(&product);
   if (input->type.bits + product.weights->type.bits + ceil_log2(depth) > 62)
     fail_unsupported("its sums may need more than 62 bits");
-  Range all = {-1, 0}, *range = *ranges = weight_totals(builder.arena, &product);
-  for (int filter = 0; filter < product.filters; filter++, range++) {
-    *range = (Range){range->high * least + range->low * most, range->high * most + range->low * least};
-    all = (Range){min64(all.low, range->low), max64(all.high, range->high + 1)};
+  product_weight_totals(&product, 0, product.filters, totals);
+  Range all = {-1, 0};
+  for (int filter = 0; filter < product.filters; filter++) {
+    const Range range = filter_sum_range(totals[filter], input->type);
+    all = (Range){min64(all.low, range.low), max64(all.high, range.high + 1)};
   }
   product.window = without_idle_strides(product.window);
   product.input = input->type;
@@ -50,29 +36,15 @@ Layer *build_sums(Builder builder, Tensor *input, Product product, Shape shape, 
   return layer;
 }
 
-// Units know only dense and depthwise products, so other groups are filled up with zeros. A transposed
-// convolution reads its kernel backwards.
+// Units know only dense and depthwise products, so other groups are filled up with zeros.
 static void make_dense(Arena *arena, Product *product) {
-  const int64_t taps = extent_area(product->window.kernel), channels = product->channels / product->groups,
-                filters = product->filters / product->groups;
-  if (saturating_product(taps * product->channels, product->filters) > MAX_DENSE_WEIGHTS)
+  const int64_t rows = extent_area(product->window.kernel) * product->channels;
+  if (saturating_product(rows, product->filters) > MAX_DENSE_WEIGHTS)
     fail_unsupported("as one matrix it would have more than %d weights", MAX_DENSE_WEIGHTS);
-  Tensor *dense =
-      tensor_new_constant(arena, product->weights->name,
-                          (Shape){2, {taps * product->channels, product->filters}}, product->weights->type);
-  for (int64_t tap = 0; tap < taps; tap++)
-    for (int64_t channel = 0; channel < product->channels; channel++)
-      for (int64_t filter = channel / channels * filters, end = filter + filters; filter < end; filter++)
-        storage_set(storage_of(dense->type), dense->values,
-                    (tap * product->channels + channel) * product->filters + filter,
-                    weight_at(product,
-                              (product->transposed ? taps - 1 - tap : tap) * channels + channel % channels,
-                              filter));
-  product->weights = dense;
-  product->groups = 1;
+  *product = groups_as_dense(arena, product, product->filters);
 }
 
-// An ordinary convolution of the input with zeros between its pixels does the same.
+// An ordinary convolution of the input with zeros between its pixels does the same, with the kernel backwards.
 static Tensor *untranspose(Builder builder, Tensor *input, Product *product) {
   Window *w = &product->window;
   input = build_spread(builder, input, w->input, w->stride);
@@ -83,6 +55,12 @@ static Tensor *untranspose(Builder builder, Tensor *input, Product *product) {
   w->pad = (Extent){(w->kernel.h - 1) * w->dilation.h - w->pad.h, (w->kernel.w - 1) * w->dilation.w - w->pad.w};
   if (w->pad.h < 0 || w->pad.w < 0)
     fail_unsupported("its padding is longer than its kernel");
+  const Tensor *given = product->weights;
+  Tensor *weights = tensor_new_constant(builder.arena, given->name, given->shape, given->type);
+  const size_t bytes = tensor_bytes(given), tap = bytes / (size_t)extent_area(w->kernel);
+  for (size_t at = 0; at < bytes; at += tap)
+    memcpy((char *)weights->values + at, (const char *)given->values + (bytes - tap - at), tap);
+  product->weights = weights;
   product->transposed = false;
   return input;
 }
@@ -150,16 +128,17 @@ Tensor *derive_conv(Builder builder, const Layer *layer) {
     make_dense(builder.arena, &product);
   if (product.transposed)
     input = untranspose(builder, input, &product);
-  Range *ranges = NULL;
-  Layer *sums = build_sums(builder, input, product, layer_output(layer)->shape, &ranges);
+  Range *totals = NEW_ARRAY(builder.arena, Range, product.filters),
+        *ranges = NEW_ARRAY(builder.arena, Range, product.filters);
+  Layer *sums = build_sums(builder, input, product, layer_output(layer)->shape, totals);
   for (int i = 0; i < layer->attributes.count; i++)
     attribute_add(builder.arena, &sums->attributes, layer->attributes.items[i]);
-  const Range *totals = weight_totals(builder.arena, &product);
   int64_t *offsets = NEW_ARRAY(builder.arena, int64_t, product.filters);
   const Finishing finishing = {given, offsets};
   for (int filter = 0; filter < product.filters; filter++) {
     offsets[filter] = (product_biases(given) ? product_biases(given)[filter] : 0) -
                       product.input_zero_point * (totals[filter].low + totals[filter].high);
+    ranges[filter] = filter_sum_range(totals[filter], input->type);
     require_rising(&finishing, filter, ranges[filter]);
   }
   Tensor *result = as_plain_offsets(builder, layer_output(sums), &finishing, ranges);
@@ -220,11 +199,9 @@ static Tensor *to_common_divisor(Builder builder, Tensor *sums, const Layer *lay
                                         datatype_covering(0, *divisor / fewest));
   for (int64_t i = 0; i < pixels * layer->channels; i++)
     storage_set(storage_of(factors->type), factors->values, i, *divisor / taps[i / layer->channels]);
-  Layer *scaled =
-      build_layer(builder, OP_BINARY, sums, sums->shape, sum_type_of(layer_input(layer)->type, *divisor));
+  Layer *scaled = build_pairwise(builder, BINARY_MULTIPLY, sums, factors, sums->shape,
+                                 sum_type_of(layer_input(layer)->type, *divisor));
   layer_see_vectors(scaled, (int)tensor_elements(factors));
-  scaled->binary.kind = BINARY_MULTIPLY;
-  scaled->constant = factors;
   return layer_output(scaled);
 }
 

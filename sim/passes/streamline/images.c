@@ -93,15 +93,6 @@ Value streamline_pool(Streamliner *streamliner, const Layer *layer, Value input)
   return value_of_unit(unit, &input);
 }
 
-// The whole number by which an axis repeats each index, or 0.
-static int64_t repeats_of(AxisMap axis, int64_t size) {
-  const int64_t factor = axis.count % size ? 0 : axis.count / size;
-  for (int64_t i = 0; factor && i < axis.count; i++)
-    if (axis_source(axis, i) != i / factor)
-      return 0;
-  return factor;
-}
-
 // A signal is seen as a column.
 static Remap as_image(Remap remap) {
   if (remap.from.rank != 3)
@@ -127,10 +118,10 @@ Value streamline_remap(Streamliner *streamliner, const Layer *layer, Value input
     streamliner->needs |= NEED_PAD;
     return value_of_unit(pad, &input);
   }
-  const bool image = remap.from.rank == 4 && sizes[0] == 1 && repeats_of(remap.axes[0], 1) == 1 &&
-                     repeats_of(remap.axes[3], channels) == 1;
-  const int64_t factor = image ? repeats_of(remap.axes[1], sizes[1]) : 0;
-  const int64_t across = image ? repeats_of(remap.axes[2], sizes[2]) : 0;
+  const bool image = remap.from.rank == 4 && sizes[0] == 1 && axis_copies(remap.axes[0], 1) == 1 &&
+                     axis_copies(remap.axes[3], channels) == 1;
+  const int64_t factor = image ? axis_copies(remap.axes[1], sizes[1]) : 0;
+  const int64_t across = image ? axis_copies(remap.axes[2], sizes[2]) : 0;
   const bool square = remap.axes[2].count == 1 || (sizes[1] == sizes[2] && across == factor);
   if (!factor || !across || input.steps.count > 1 || !(square || streamliner->dev))
     return leave_to_host(streamliner, "of the operators that pick values, FINN builds only zero padding, and "
@@ -265,8 +256,7 @@ Value streamline_top_k(Streamliner *streamliner, const Layer *layer, Value input
   const Use *scores = use_of(&streamliner->rewrite.uses, layer_output(layer));
   const bool gives_scores = layer->outputs.count > 1 && (scores->is_output || scores->consumers.count);
   // The unit never ranks the least value of its type, which a sum of products cannot be.
-  if (gives_scores || !value_is_plain(&input) || input.lines->scale <= 0 || !input.maker ||
-      !layer_is_product(input.maker) || input.maker->product.finish.kind != FINISH_NONE ||
+  if (gives_scores || !value_is_plain(&input) || input.lines->scale <= 0 || !open_product(&input) ||
       fit_sums(input.maker).low == datatype_min(input.stream->type))
     return leave_to_host(streamliner,
                          "FINN ranks only the sums of a last layer that has one scale; put it last");

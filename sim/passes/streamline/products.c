@@ -86,14 +86,6 @@ static Tensor *weights_for(Arena *arena, const Product *product, const Layer *tr
   return weights;
 }
 
-static double column_sum(const Product *product, int filter) {
-  int64_t sum = 0;
-  for (int64_t row = 0; row < product_depth(product); row++)
-    sum += storage_get(storage_of(product->weights->type), product->weights->values,
-                       row * product->filters + filter);
-  return (double)sum;
-}
-
 // An XNOR product counts the equal positions p, where the sum is 2p less the depth.
 static const Line *sum_lines(Arena *arena, const Product *product, const Value *input, Quantisation by) {
   Line *lines = NEW_ARRAY(arena, Line, product->filters);
@@ -101,8 +93,11 @@ static const Line *sum_lines(Arena *arena, const Product *product, const Value *
     Line in = value_line(input, f);
     if (product->xnor && product->input.kind != TYPE_BIPOLAR) // From 0 and 1 to -1 and +1.
       in = (Line){in.scale / 2, in.offset + in.scale / 2};
+    Range totals = {0, 0};
+    if (in.offset)
+      product_weight_totals(product, f, 1, &totals);
     const double weight = quantisation_scale(by, f), scale = in.scale * weight,
-                 offset = in.offset ? in.offset * weight * column_sum(product, f) : 0;
+                 offset = in.offset ? in.offset * weight * (double)(totals.low + totals.high) : 0;
     lines[f] = product->xnor ? (Line){2 * scale, offset - scale * (double)product_depth(product)}
                              : (Line){scale, offset};
   }

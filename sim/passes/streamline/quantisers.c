@@ -19,12 +19,6 @@ static Range whole_range(DataType type) {
   return type.kind == TYPE_FLOAT ? (Range){-LARGEST_FLOAT_RANK, LARGEST_FLOAT_RANK} : datatype_range(type);
 }
 
-// The product that makes the stream, if it can still take thresholds.
-static Layer *open_product(const Value *value) {
-  Layer *maker = value->maker;
-  return maker && layer_is_product(maker) && maker->product.finish.kind == FINISH_NONE ? maker : NULL;
-}
-
 static int channels_that_differ(const Value *value) {
   bool differ = value->channels > 1;
   for (int i = 0; i < value->steps.count; i++)
@@ -189,7 +183,6 @@ static void note_clipping(Streamliner *streamliner, const Layer *layer, Product 
 static Thresholds find_thresholds(Arena *arena, const Quantising *quantising, int channels, Range range) {
   const Range results = quantising->results;
   const int64_t steps = results.high - results.low;
-
   Tensor *levels = tensor_new_constant(arena, quantising->layer->name, (Shape){2, {channels, steps}},
                                        datatype_covering(range.low, range.high + 1));
   function_levels(&(Function){quantised, quantising, channels, NULL}, range, results.low, levels);
@@ -281,7 +274,7 @@ Value streamline_quantiser(Streamliner *streamliner, const Layer *layer, Value i
       !maker->pool.shift)
     return absorb_shift(streamliner, layer, maker, shift);
   if (shift == 0 && type.bits > MOST_THRESHOLD_BITS) {
-    input.lines = arena_copy(streamliner->arena, &(Line){1, 0}, sizeof(Line));
+    input.lines = &identity_line;
     return input;
   }
   if (type.bits > MOST_THRESHOLD_BITS)

@@ -55,18 +55,16 @@ static void make_tensor(Streamliner *streamliner, Tensor *tensor) {
 static void keep_on_host(Streamliner *streamliner, Layer *layer) {
   for (int port = 0; port < layer->inputs.count; port++)
     make_tensor(streamliner, layer->inputs.items[port]);
-  if (layer_is_product(layer))
-    dequantise_weights(streamliner->arena, layer);
+  dequantise_weights(streamliner->arena, layer);
   layer->on_host = true;
   rewrite_keep(&streamliner->rewrite, layer);
 }
 
 // Integers that the host makes can begin a stream. In dev so can floats, for thresholds to read.
 static void note_made(const Streamliner *streamliner, Tensor *tensor, const char *detour) {
-  static const Line identity = {1, 0};
   const bool streams = tensor->type.kind != TYPE_FLOAT || (streamliner->dev && !detour);
   *value_of(streamliner, tensor) =
-      (Value){streams ? tensor : NULL, &identity, 1, .detour = detour, .is_made = true};
+      (Value){streams ? tensor : NULL, &identity_line, 1, .detour = detour, .is_made = true};
 }
 
 static void give_to_host(Streamliner *streamliner, Layer *layer) {
@@ -83,7 +81,7 @@ static void give_to_host(Streamliner *streamliner, Layer *layer) {
 
 static Value streamline_affine(Streamliner *streamliner, const Layer *layer, Value input) {
   const Affine *affine = &layer->affine;
-  Value alone = {.lines = &(Line){1, 0}, .channels = 1};
+  Value alone = {.lines = &identity_line, .channels = 1};
   value_add_affine(streamliner->arena, &alone, affine, layer->channels);
   const bool by_channel = alone.channels > 1 || affine->activation.slopes;
   if (!affine_is_monotonic(affine, layer->channels))
@@ -129,26 +127,20 @@ static bool rises(const Layer *layer) {
   return layer->kind == OP_AFFINE && affine_is_monotonic(&layer->affine, layer->channels);
 }
 
-static bool suits_floats(const Layer *layer) {
-  return rises(layer) || layer->kind == OP_COPY || layer->kind == OP_TRANSPOSE || layer->kind == OP_QUANTISE ||
-         layer->kind == OP_THRESHOLD;
-}
-
 static Value apply_rule(Streamliner *streamliner, const Layer *layer, Value input) {
-  if (value_is_of_floats(&input) && !suits_floats(layer))
-    return (Value){0};
   if (layer->kind == OP_COPY || layer->kind == OP_TRANSPOSE)
     return streamline_movement(streamliner, layer, input);
-  if (layer->kind == OP_AFFINE)
-    return streamline_affine(streamliner, layer, input);
   if (layer->kind == OP_QUANTISE && !layer_is_float(layer))
     return streamline_dequantiser(streamliner, layer, input);
   if (layer->kind == OP_QUANTISE || layer->kind == OP_THRESHOLD)
     return streamline_quantiser(streamliner, layer, input);
+  if (value_is_of_floats(&input) && !rises(layer))
+    return (Value){0};
+  if (layer->kind == OP_AFFINE)
+    return streamline_affine(streamliner, layer, input);
   if (layer->kind == OP_CONV)
     return streamline_conv(streamliner, layer, input);
-  if (input.transposition || !shape_elements(input.stream->shape) ||
-      shape_channels(input.stream->shape) != shape_channels(layer_input(layer)->shape))
+  if (input.transposition || shape_channels(input.stream->shape) != shape_channels(layer_input(layer)->shape))
     return leave_to_host(streamliner,
                          "only a dense layer can follow a change of shape between units; move that change");
   switch (layer->kind) {
@@ -167,14 +159,13 @@ static Value apply_rule(Streamliner *streamliner, const Layer *layer, Value inpu
 // product. Returns the last layer that has been dealt with, or NULL.
 static const Layer *quantise_before_pooling(Streamliner *streamliner, const Layer *pool, Value *value) {
   if (pool->kind != OP_POOL || pool->pool.kind != POOL_MAXIMUM || window_is_padded(&pool->window) ||
-      !value->maker || !layer_is_product(value->maker) || value->maker->product.finish.kind != FINISH_NONE ||
-      value->transposition)
+      !open_product(value) || value->transposition)
     return NULL;
   const Layer *quantiser = next_in_model(streamliner, pool);
   while (quantiser && rises(quantiser))
     quantiser = next_in_model(streamliner, quantiser);
-  if (!quantiser || quantiser->kind != OP_QUANTISE || layer_output(quantiser)->type.bits > 8 ||
-      layer_output(quantiser)->quantisation.scales)
+  if (!quantiser || quantiser->kind != OP_QUANTISE ||
+      layer_output(quantiser)->type.bits > MOST_THRESHOLD_BITS || layer_output(quantiser)->quantisation.scales)
     return NULL;
   streamliner->needs |= NEED_POOLED_SUMS;
   for (const Layer *layer = pool; layer != quantiser;) {
@@ -191,7 +182,7 @@ static void note_stand_in(const Streamliner *streamliner, Network *network, cons
   const Tensor *codes = layer_output(layer);
   const Value *value = value_of(streamliner, codes);
   const bool quantises = (layer->kind == OP_QUANTISE || layer->kind == OP_THRESHOLD) && layer_is_float(layer);
-  if (!quantises || !value->stream || (!value->is_made && codes->type.bits > 8))
+  if (!quantises || !value->stream || (!value->is_made && codes->type.bits > MOST_THRESHOLD_BITS))
     return;
   StandIn stand_in = {codes->name, value->stream, {0}};
   if (value->transposition)

@@ -1,6 +1,8 @@
 // Follows tensors as functions of streams, and makes units of layers.
 #include "passes/streamline/value.h"
 
+const Line identity_line = {1, 0};
+
 Value *value_of(const Streamliner *streamliner, const Tensor *tensor) {
   return &streamliner->values[use_of(&streamliner->rewrite.uses, tensor)->index];
 }
@@ -19,8 +21,7 @@ const Layer *next_in_model(const Streamliner *streamliner, const Layer *layer) {
 }
 
 Value value_of_unit(Layer *unit, const Value *like) {
-  static const Line identity = {1, 0};
-  Value value = {layer_output(unit), &identity, 1, .maker = unit, .from_unit = true, .begins = true};
+  Value value = {layer_output(unit), &identity_line, 1, .maker = unit, .from_unit = true, .begins = true};
   if (like) {
     value.lines = like->lines;
     value.channels = like->channels;
@@ -78,17 +79,13 @@ Value leave_to_host(Streamliner *streamliner, const char *flaw) {
   return (Value){0};
 }
 
-static const char *of_node(const Streamliner *streamliner, const Layer *layer, const char *text) {
-  return arena_printf(streamliner->arena, "node %s: %s", layer->name, text);
-}
-
 static void refuse_dataflow(const Streamliner *streamliner, const char *reason) {
   Network *network = streamliner->rewrite.builder.network;
   network->unbuildable = network->unbuildable ? network->unbuildable : reason;
 }
 
 void mark_unbuildable(const Streamliner *streamliner, const Layer *layer, const char *flaw) {
-  refuse_dataflow(streamliner, of_node(streamliner, layer, flaw));
+  refuse_dataflow(streamliner, arena_printf(streamliner->arena, "node %s: %s", layer->name, flaw));
 }
 
 void note_trap(Streamliner *streamliner, const Layer *layer, const char *kind, const char *text) {
@@ -123,13 +120,8 @@ Layer *build_elementwise(Streamliner *streamliner, BinaryKind kind, const Value 
   const char *name = !streamliner->dev    ? (operand->values ? "ChannelwiseOp" : "AddStreams")
                      : kind == BINARY_ADD ? "ElementwiseAdd"
                                           : "ElementwiseMul";
-  Layer *unit = as_unit(streamliner, build_layer(unit_builder(streamliner, name, input), OP_BINARY,
-                                                 input->stream, input->stream->shape, type));
-  unit->binary.kind = kind;
-  if (operand->values)
-    unit->constant = operand;
-  else
-    APPEND(streamliner->arena, unit->inputs, operand);
+  Layer *unit = as_unit(streamliner, build_pairwise(unit_builder(streamliner, name, input), kind, input->stream,
+                                                    operand, input->stream->shape, type));
   if (streamliner->dev) {
     attribute_add_text(streamliner->arena, &unit->attributes, "unit", "Elementwise");
     binary_choose_arithmetic(&unit->binary, input->stream->type, operand->type, type);

@@ -11,6 +11,8 @@ typedef struct {
   double scale, offset;
 } Line;
 
+extern const Line identity_line;
+
 // One of the model's tensors, as a function of a stream: a line for each channel, and then some steps.
 typedef struct {
   Tensor *stream; // NULL for a tensor that the host computes as the model does. Of floats only in dev.
@@ -55,6 +57,12 @@ static inline bool value_is_of_floats(const Value *value) { return value->stream
 
 // Whether it is one line for all channels, and no more.
 static inline bool value_is_plain(const Value *value) { return value->channels == 1 && !value->steps.count; }
+
+// The product that makes the stream, if it can still take thresholds.
+static inline Layer *open_product(const Value *value) {
+  Layer *maker = value->maker;
+  return maker && layer_is_product(maker) && maker->product.finish.kind == FINISH_NONE ? maker : NULL;
+}
 
 void value_add_affine(Arena *arena, Value *value, const Affine *affine, int channels);
 

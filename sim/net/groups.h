@@ -1,6 +1,5 @@
-// A layer with groups, or with a depth multiplier, runs on the dense loops. A panel of filters reads only the
-// channels of the groups that it has filters of, and a filter has weights of zero for the other groups among
-// them.
+// A layer with groups, or with a depth multiplier, as a dense one. A panel of filters reads only the channels
+// of the groups that it has filters of, and a filter has weights of zero for the other groups among them.
 #pragma once
 
 #include "net/ops/conv.h"

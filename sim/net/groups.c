@@ -1,4 +1,4 @@
-#include "kernels/groups.h"
+#include "net/groups.h"
 
 #include "base/numbers.h"
 
