@@ -60,6 +60,10 @@ INLINE Lanes with_sign_of(Lanes magnitudes, Lanes signs) {
   return (Lanes)_mm256_sign_epi32((__m256i)magnitudes, (__m256i)signs);
 }
 
+INLINE Lanes nearest_even(Floats values) {
+  return (Lanes)_mm256_cvtps_epi32(_mm256_min_ps((__m256)values, _mm256_set1_ps(INT16_MAX)));
+}
+
 INLINE Longs multiply_even(Lanes a, Lanes b) { return (Longs)_mm256_mul_epi32((__m256i)a, (__m256i)b); }
 
 INLINE Lanes even_and_odd(Lanes even, Lanes odd) {

@@ -65,6 +65,10 @@ INLINE Lanes with_sign_of(Lanes magnitudes, Lanes signs) {
                                       (__m512i)magnitudes);
 }
 
+INLINE Lanes nearest_even(Floats values) {
+  return (Lanes)_mm512_cvtps_epi32(_mm512_min_ps((__m512)values, _mm512_set1_ps(INT16_MAX)));
+}
+
 INLINE Longs multiply_even(Lanes a, Lanes b) { return (Longs)_mm512_mul_epi32((__m512i)a, (__m512i)b); }
 
 INLINE Lanes even_and_odd(Lanes even, Lanes odd) {

@@ -1,4 +1,4 @@
-// The sums of a float product, in binary32 and in the order that net/conv_pe.h defines. Filters lie across the
+// The sums of a float product, in binary32 and in the order that conv_pe.h defines. Filters lie across the
 // lanes and no product is fused with its addition, so every instruction set gives the same bits.
 #pragma once
 

@@ -18,7 +18,7 @@ const ScaleTable *scale_table(Arena *arena, const Requantiser *requantiser, int 
     return NULL;
   ScaleTable *table = NEW(arena, ScaleTable);
   if (!requantiser->scales) {
-    *table = (ScaleTable){SCALE_SHIFT, requantiser->bounds, .shift = requantiser->shift};
+    *table = (ScaleTable){SCALE_SHIFT, requantiser->bounds, requantiser->shift, .channels = 1};
     return table;
   }
   const int columns = channels + loops->words;

@@ -35,30 +35,26 @@ static const Tensor *phase_weights(Arena *arena, const Product *transposed, Phas
   return weights;
 }
 
-static Phases transposed_phases(Arena *arena, const Product *transposed) {
-  const Window *window = &transposed->window;
+Phases product_phases(Arena *arena, const Product *product) {
+  const Window *window = &product->window;
   Phases phases = {0};
+  if (!product->transposed) {
+    APPEND(arena, phases, (Phase){*product, {0, 0}});
+    return phases;
+  }
   for (int y = 0; y < window->stride.h && y < window->output.h; y++)
     for (int x = 0; x < window->stride.w && x < window->output.w; x++) {
       const PhaseAxis rows = phase_axis(y, window->output.h, window->kernel.h, window->stride.h, window->pad.h);
       const PhaseAxis columns =
           phase_axis(x, window->output.w, window->kernel.w, window->stride.w, window->pad.w);
-      Phase phase = {*transposed, {y, x}};
+      Phase phase = {*product, {y, x}};
       phase.product.transposed = false;
       phase.product.window = window_pointwise(window->input);
       phase.product.window.output = (Extent){rows.outputs, columns.outputs};
       phase.product.window.kernel = (Extent){(int)max64(1, rows.taps), (int)max64(1, columns.taps)};
       phase.product.window.pad = (Extent){rows.taps ? rows.pad : 0, columns.taps ? columns.pad : 0};
-      phase.product.weights = phase_weights(arena, transposed, rows, columns, phase.product.window.kernel);
+      phase.product.weights = phase_weights(arena, product, rows, columns, phase.product.window.kernel);
       APPEND(arena, phases, phase);
     }
-  return phases;
-}
-
-Phases product_phases(Arena *arena, const Product *product) {
-  if (product->transposed)
-    return transposed_phases(arena, product);
-  Phases phases = {0};
-  APPEND(arena, phases, (Phase){*product, {0, 0}});
   return phases;
 }

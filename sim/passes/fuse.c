@@ -3,16 +3,11 @@
 
 #include "passes/rewrite.h"
 
-typedef struct {
-  Rewrite rewrite;
-  bool *kept; // By Use.index.
-} Fuser;
-
 // The layer of this kind that really makes a layer's input, if its result goes nowhere else; otherwise NULL.
-static const Layer *sole_source(const Fuser *fuser, const Layer *layer, OperationKind kind) {
+static const Layer *sole_source(const Rewrite *rewrite, const Layer *layer, OperationKind kind) {
   do {
-    const Use *use = use_of(&fuser->rewrite.uses, layer_input(layer));
-    layer = fuser->kept[use->index] || !use_sole_reader(use) ? NULL : use->producer;
+    const Use *use = use_of(&rewrite->uses, layer_input(layer));
+    layer = use_sole_reader(use) ? use->producer : NULL;
   } while (layer && layer_is_alias(layer) && layer->outputs.count == 1);
   return layer && layer->kind == kind && !layer->on_host ? layer : NULL;
 }
@@ -55,12 +50,12 @@ static void absorb_padding(Layer *layer, const Layer *remap) {
 }
 
 // From (channel / group, tap, channel % group) to (tap, channel).
-static void ungroup(const Fuser *fuser, Layer *layer) {
+static void ungroup(const Rewrite *rewrite, Layer *layer) {
   Window *window = layer_window(layer);
   const Transposition transposition = {
       {4, {window->input.h, *channels_of(layer) / window->group, window->input.w, window->group}},
       {4, {0, 2, 1, 3}}};
-  const Builder builder = fuser->rewrite.builder;
+  const Builder builder = rewrite->builder;
   if (transposition_moves(&transposition))
     layer->inputs.items[0] = layer_output(build_transpose(
         builder_named(builder, arena_printf(builder.arena, "%s_ungroup", layer->name), "Transpose"),
@@ -75,11 +70,11 @@ static bool takes_thresholds(const Layer *product, const Layer *thresholds) {
 }
 
 // `last` is the layer itself, or the thresholds after it.
-static Layer *fused(const Fuser *fuser, const Layer *layer, Layer *last) {
-  const Layer *im2col = sole_source(fuser, layer, OP_IM2COL);
+static Layer *fused(const Rewrite *rewrite, const Layer *layer, Layer *last) {
+  const Layer *im2col = sole_source(rewrite, layer, OP_IM2COL);
   if (layer == last && !im2col && !layer_window(last)->group)
     return last;
-  Layer *copy = layer_copy(fuser->rewrite.builder.arena, layer);
+  Layer *copy = layer_copy(rewrite->builder.arena, layer);
   if (layer != last) {
     copy->product.finish.kind = FINISH_THRESHOLDS;
     copy->product.finish.thresholds = last->thresholds;
@@ -87,28 +82,29 @@ static Layer *fused(const Fuser *fuser, const Layer *layer, Layer *last) {
     copy->outputs.items[0] = layer_output(last);
   }
   if (im2col && absorb_im2col(copy, im2col) && layer_is_product(copy))
-    absorb_padding(copy, sole_source(fuser, im2col, OP_REMAP));
+    absorb_padding(copy, sole_source(rewrite, im2col, OP_REMAP));
   if (layer_window(copy)->group)
-    ungroup(fuser, copy);
+    ungroup(rewrite, copy);
   return copy;
 }
 
 Network *network_fused(Arena *arena, const Network *network, TensorSet kept) {
   Network *result = arena_copy(arena, network, sizeof *network);
-  Fuser fuser = {.rewrite = rewrite_begin(arena, result)};
-  fuser.kept = NEW_ARRAY(arena, bool, fuser.rewrite.uses.count);
-  for (int i = 0; i < kept.count; i++)
-    fuser.kept[use_of(&fuser.rewrite.uses, kept.items[i])->index] = true;
-  for (int i = 0; i < fuser.rewrite.old.count; i++) {
-    Layer *layer = fuser.rewrite.old.items[i];
-    const Layer *product = layer->kind == OP_THRESHOLD ? sole_source(&fuser, layer, OP_CONV) : NULL;
+  result->outputs = tensors_copy(arena, network->outputs);
+  for (int i = 0; i < kept.count; i++) // They count as outputs until the pass is done.
+    APPEND(arena, result->outputs, (Tensor *)kept.items[i]);
+  const Rewrite rewrite = rewrite_begin(arena, result);
+  for (int i = 0; i < rewrite.old.count; i++) {
+    Layer *layer = rewrite.old.items[i];
+    const Layer *product = layer->kind == OP_THRESHOLD ? sole_source(&rewrite, layer, OP_CONV) : NULL;
     if (takes_thresholds(product, layer))
-      layer = fused(&fuser, product, layer);
+      layer = fused(&rewrite, product, layer);
     else if (layer_is_product(layer) || layer->kind == OP_POOL)
-      layer = fused(&fuser, layer, layer);
-    rewrite_keep(&fuser.rewrite, layer);
+      layer = fused(&rewrite, layer, layer);
+    rewrite_keep(&rewrite, layer);
   }
-  network_erase_unused(arena, result, kept);
-  rewrite_end(&fuser.rewrite);
+  network_erase_unused(arena, result, (TensorSet){0});
+  rewrite_end(&rewrite);
+  result->outputs = network->outputs;
   return result;
 }

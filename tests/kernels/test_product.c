@@ -284,8 +284,10 @@ Test(product, every_byte_through_factors_near_one) {
   storage_set(STORE_I8, one->values, 0, 1);
   int8_t *input = values_new(arena, int_type(8), TABLE_ENTRIES);
   int64_t expected[TABLE_ENTRIES];
-  for (int seed = 0; seed < 100; seed++) {
-    const Scale scale = draw_scale(&random, seed % 5 - 3, false);
+  const float in_binary32[] = {0.5F, 0.25F, 0.3F, 1.5F, 300, 1e8F, 1e38F}; // Ties, and products past any lane.
+  for (int seed = 0; seed < 130; seed++) {
+    const Scale scale = seed < 100 ? draw_scale(&random, seed % 5 - 3, false)
+                                   : (Scale){.factor = in_binary32[seed % COUNT_OF(in_binary32)]};
     Case test = {matrix_product(one, int_type(8), int_type(32)), TABLE_ENTRIES, input};
     product_requantise_int8(&test.product, 0,
                             (Requantiser){.scales = &scale, .bounds = draw_bounds(&random, int_type(8))});

@@ -38,17 +38,11 @@ static bool wrap(DataType accumulator, int32_t *sums, int64_t count) {
   return lost != 0;
 }
 
-INLINE void store_as(const int32_t *restrict sums, int64_t count, Storage to, void *restrict output) {
+INLINE void store_as(Storage to, const int32_t *restrict sums, int64_t count, void *restrict output) {
   for (int64_t i = 0; i < count; i++)
     storage_set(to, output, i, sums[i]);
 }
 
 static void store(const int32_t *sums, int64_t count, Storage to, void *output) {
-  switch (to) {
-  case STORE_U8:
-  case STORE_I8: store_as(sums, count, STORE_U8, output); break;
-  case STORE_I16: store_as(sums, count, STORE_I16, output); break;
-  case STORE_I32: store_as(sums, count, STORE_I32, output); break;
-  default: store_as(sums, count, to, output);
-  }
+  WITH_CONSTANT_STORAGE(store_as, to, sums, count, output)
 }

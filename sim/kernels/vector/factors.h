@@ -1,30 +1,7 @@
-// Rescaling by factors in binary32. These loops are plain C, which the compiler vectorises.
+// Binary operations that rescale by factors in binary32. The compiler vectorises these loops.
 #pragma once
 
 #include "kernels/vector/types.h"
-
-INLINE uint8_t bounded_byte(Bounds bounds, float value) {
-  return (uint8_t)(bounds.zero_point +
-                   round_to_even(float_within(value, (float)(bounds.low - bounds.zero_point),
-                                              (float)(bounds.high - bounds.zero_point))));
-}
-
-static void factor_sums(const ScaleTable *table, Bounds bounds, const int32_t *restrict sums, int64_t count,
-                        uint8_t *restrict output) {
-  const int64_t channels = table->channels, advance = WORDS % channels;
-  for (int64_t first = 0, column = 0; first < count; first += WORDS) {
-    const float *restrict factors = table->factors + column;
-    uint8_t bytes[WORDS];
-    for (int i = 0; i < WORDS; i++)
-      bytes[i] = bounded_byte(bounds, (float)sums[first + i] * factors[i]);
-    if (__builtin_expect(count - first >= WORDS, true))
-      memcpy(output + first, bytes, WORDS);
-    else
-      memcpy(output + first, bytes, (size_t)(count - first));
-    column += advance;
-    column -= column < channels ? 0 : channels;
-  }
-}
 
 INLINE void factor_binary_as(BinaryKind kind, const Binary *given, ByteRun a, ByteRun b, int64_t count,
                              int8_t *restrict output) {

@@ -43,7 +43,13 @@ INLINE Lanes scale_small(LaneScales scales, Lanes even, Lanes odd, bool rectifie
   return (Lanes)((SignedLanes)(high + scales.half) >> (SignedLanes)scales.right);
 }
 
-INLINE Lanes scale_by(ScaleMethod method, LaneScales scales, const int32_t *sums) {
+INLINE Lanes scale_by(ScaleMethod method, const ScaleTable *table, int64_t column, const int32_t *sums) {
+  if (method == SCALE_SHIFT)
+    return (Lanes)((SignedLanes)load_lanes(sums) >> table->shift);
+  if (method == SCALE_FACTORS)
+    return nearest_even(__builtin_convertvector((SignedLanes)load_lanes(sums), Floats) *
+                        (Floats)load_lanes(table->factors + column));
+  const LaneScales scales = scales_at(table, column);
   return method == SCALE_ANY
              ? scale_lanes(scales, load_lanes(sums))
              : scale_small(scales, load_lanes(sums), load_lanes(sums + 1), method == SCALE_RECTIFIED);
@@ -74,29 +80,19 @@ INLINE void scale_sums_by(ScaleMethod method, ScaleTable table, const int32_t *s
   const WordBounds limits = word_bounds(table.bounds);
   const int64_t advance = WORDS % table.channels;
   for (int64_t i = 0, column = 0; i < count; i += WORDS) {
-    const LanePair scaled = {{scale_by(method, scales_at(&table, column), sums + i),
-                              scale_by(method, scales_at(&table, column + LANES), sums + i + LANES)}};
+    const LanePair scaled = {{scale_by(method, &table, column, sums + i),
+                              scale_by(method, &table, column + LANES, sums + i + LANES)}};
     store_bounded(limits, saturate(scaled), count - i, output + i);
     column += advance;
     column -= column < table.channels ? 0 : table.channels;
   }
 }
 
-static void shift_sums(int shift, Bounds bounds, const int32_t *sums, int64_t count, uint8_t *output) {
-  const WordBounds limits = word_bounds(bounds);
-  for (int64_t i = 0; i < count; i += WORDS) {
-    const LanePair pair = load_pair(sums + i);
-    const LanePair shifted = {
-        {(Lanes)((SignedLanes)pair.half[0] >> shift), (Lanes)((SignedLanes)pair.half[1] >> shift)}};
-    store_bounded(limits, saturate(shifted), count - i, output + i);
-  }
-}
-
 static void scale_sums(const ScaleTable *table, const int32_t *sums, int64_t count, uint8_t *output) {
   switch (table->method) {
   case SCALE_ANY: scale_sums_by(SCALE_ANY, *table, sums, count, output); break;
-  case SCALE_FACTORS: factor_sums(table, table->bounds, sums, count, output); break;
-  case SCALE_SHIFT: shift_sums(table->shift, table->bounds, sums, count, output); break;
+  case SCALE_FACTORS: scale_sums_by(SCALE_FACTORS, *table, sums, count, output); break;
+  case SCALE_SHIFT: scale_sums_by(SCALE_SHIFT, *table, sums, count, output); break;
   case SCALE_SMALL: scale_sums_by(SCALE_SMALL, *table, sums, count, output); break;
   case SCALE_RECTIFIED: scale_sums_by(SCALE_RECTIFIED, *table, sums, count, output); break;
   }

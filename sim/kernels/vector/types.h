@@ -24,6 +24,7 @@ typedef uint16_t Words __attribute__((vector_size(VECTOR_BYTES)));
 typedef uint32_t Lanes __attribute__((vector_size(VECTOR_BYTES)));
 typedef uint64_t Longs __attribute__((vector_size(VECTOR_BYTES)));
 typedef int32_t SignedLanes __attribute__((vector_size(VECTOR_BYTES)));
+typedef float Floats __attribute__((vector_size(VECTOR_BYTES)));
 
 // As many lanes as a vector has words.
 typedef struct {
@@ -53,6 +54,7 @@ INLINE Words min_words(Words a, Words b);
 INLINE Words max_words(Words a, Words b);
 INLINE Lanes magnitude(Lanes values);
 INLINE Lanes with_sign_of(Lanes magnitudes, Lanes signs); // Where a sign is 0, so is the magnitude.
+INLINE Lanes nearest_even(Floats values); // Exact within the range of a word, and past it outside.
 
 // The whole products of the even lanes.
 INLINE Longs multiply_even(Lanes a, Lanes b);

@@ -100,13 +100,8 @@ static int64_t quantised(const void *context, int64_t channel, int64_t integer) 
     return max64(quantising->results.low, quantiser_apply(layer->quantiser, codes->type,
                                                           quantisation_scale(codes->quantisation, channel),
                                                           codes->quantisation.zero_point, number));
-  const Shape shape = layer->thresholds.levels->shape;
-  const float *levels =
-      (const float *)layer->thresholds.levels->values + channel % shape.dims[0] * shape.dims[1];
-  int64_t result = quantising->results.low;
-  for (int64_t step = 0; step < shape.dims[1]; step++)
-    result += levels[step] <= number;
-  return result;
+  const Thresholds counting = {layer->thresholds.levels, .scale = 1};
+  return quantising->results.low + (int64_t)thresholds_of_float(&counting, channel, number);
 }
 
 static Range results_of(const Layer *layer) {
