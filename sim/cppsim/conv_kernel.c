@@ -42,17 +42,20 @@ static void add_convolution(Arena *arena, Parts *parts, const ConvPeLayer *layer
   }
 }
 
-static void place_results(const Product *whole, const Part *part, const char *results, char *output) {
-  const size_t bytes = pixel_bytes(part->product), element = bytes / (size_t)part->product->filters;
-  const Extent spread = product_spread(whole);
-  for (int64_t y = part->first.h; y < whole->window.output.h; y += spread.h)
-    for (int64_t x = part->first.w; x < whole->window.output.w; x += spread.w, results += bytes) {
-      void *pixel =
-          output + (size_t)((y * whole->window.output.w + x) * whole->filters + part->first_filter) * element;
-      float *sums = pixel;
+static void add_results(const Part *part, const float *results, float *pixel) {
+  for (int f = 0; f < part->product->filters; f++)
+    pixel[f] = conv_pe_finish(&part->join, f, pixel[f] + results[f]);
+}
+
+static void place_results(const Product *whole, const Part *part, const char *results, char *restrict output) {
+  const size_t bytes = pixel_bytes(part->product), pitch = pixel_bytes(whole);
+  const Extent image = whole->window.output, spread = product_spread(whole);
+  output += pitch / (size_t)whole->filters * (size_t)part->first_filter;
+  for (int64_t y = part->first.h; y < image.h; y += spread.h)
+    for (int64_t x = part->first.w; x < image.w; x += spread.w, results += bytes) {
+      void *pixel = output + (size_t)(y * image.w + x) * pitch;
       if (part->joins)
-        for (int f = 0; f < part->product->filters; f++)
-          sums[f] = conv_pe_finish(&part->join, f, sums[f] + ((const float *)results)[f]);
+        add_results(part, (const float *)results, pixel);
       else
         copy_bytes(pixel, results, bytes);
     }

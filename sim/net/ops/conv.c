@@ -12,17 +12,21 @@ static int64_t saturated(__int128 value) {
   return value > INT64_MAX ? INT64_MAX : value < INT64_MIN ? INT64_MIN : (int64_t)value;
 }
 
+static int64_t saturating_sum(int64_t a, int64_t b) {
+  int64_t sum = 0;
+  return __builtin_add_overflow(a, b, &sum) ? saturated((__int128)a + b) : sum;
+}
+
 enum { FILTERS_AT_ONCE = 256 }; // So that the weights are read along their rows.
 
-void product_weight_totals(const Product *product, int first, int count, Range *totals) {
+void product_weight_totals(const Product *product, int first, int count, Range *restrict totals) {
   const Storage storage = storage_of(product->weights->type);
   for (int64_t row = 0, depth = product_depth(product); row < depth; row++)
     for (int f = 0; f < count; f++) {
       const int64_t weight = storage_get(storage, product->weights->values, row * product->filters + first + f);
-      if (__builtin_add_overflow(totals[f].low, min64(weight, 0), &totals[f].low))
-        totals[f].low = INT64_MIN;
-      if (__builtin_add_overflow(totals[f].high, max64(weight, 0), &totals[f].high))
-        totals[f].high = INT64_MAX;
+      const int64_t negative = weight & weight >> 63; // Without a branch, which could not be predicted.
+      totals[f] =
+          (Range){saturating_sum(totals[f].low, negative), saturating_sum(totals[f].high, weight - negative)};
     }
 }
 
