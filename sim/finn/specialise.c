@@ -16,7 +16,7 @@ static bool product_is_rtl(const Layer *layer, Range weights, const char *part) 
                     weight.bits <= 8 && input.bits >= 4 && input.bits <= 8 + (input.kind == TYPE_INT);
   if (is_vvau(layer))
     return fits && part_is_versal(part);
-  return fits && !(text_starts_with(part, "xc7") && weights.low == datatype_min(weight));
+  return fits && !(part_is_7_series(part) && weights.low == datatype_min(weight));
 }
 
 static void narrow_weights(Arena *arena, Product *product, Range range) {

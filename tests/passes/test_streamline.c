@@ -39,6 +39,14 @@ Test(streamline, a_chain_has_the_models_values_and_finns_units) {
                      read_text(case_file(names[i], "units.txt")), "%s", names[i]);
 }
 
+Test(streamline, every_grade_of_the_7_series_gets_the_same_units) {
+  const char *const name = "mlp_full_range", *const parts[] = {"xa7z020clg400-1I", "xq7z020cl400-1I"};
+  for (int i = 0; i < COUNT_OF(parts); i++)
+    cr_expect_str_eq(
+        unit_names(job_done(RUN_JOB("run", "model", case_file(name, "model.onnx.gz"), "fpga-part", parts[i]))),
+        read_text(case_file(name, "units.txt")), "%s", parts[i]);
+}
+
 Test(streamline, the_development_branch_gets_its_own_units) {
   const char *const names[] = {"cnv_w1a1", "conv1d_vgg", "mlp_float_input", "mlp_full_range",
                                "mobilenet_trunc2"};
