@@ -20,13 +20,14 @@ struct Mismatch {
 typedef struct {
   Mismatch first;
   int64_t most_elements;
-  WideValue *expected; // One frame of any of the tensors.
+  void *expected, *converted; // One frame of any of the tensors: as its file has it, and in its own storage.
 } Checker;
 
 typedef struct {
   FrameSink sink;
   Checker *checker;
   FrameSource *source;
+  ElementType element; // Of the file.
   const char *path;
   Element next;
   double
@@ -40,11 +41,26 @@ static bool agrees(DataType type, WideValue got, WideValue expected, WideValue a
   return fabsl(got - expected) <= (allowed < 0 ? 1e-5L * fmaxl(1, fabsl(expected)) : allowed);
 }
 
-static WideValue allowed_error(double share, const WideValue *expected, int64_t count) {
+static WideValue allowed_error(const Expectation *expectation, int64_t count) {
   WideValue largest = 0;
-  for (int64_t i = 0; share > 0 && i < count; i++)
-    largest = isfinite(expected[i]) ? fmaxl(largest, fabsl(expected[i])) : largest;
-  return share < 0 ? -1 : share * largest;
+  for (int64_t i = 0; expectation->share > 0 && i < count; i++) {
+    const WideValue expected = element_value(expectation->element, expectation->checker->expected, i);
+    largest = isfinite(expected) ? fmaxl(largest, fabsl(expected)) : largest;
+  }
+  return expectation->share < 0 ? -1 : expectation->share * largest;
+}
+
+// Most frames are right, and their bytes tell so at once. Converting to floats would round a difference away.
+static bool is_identical(const Expectation *expectation, const void *got) {
+  const Checker *checker = expectation->checker;
+  const Tensor *tensor = expectation->next.tensor;
+  const int64_t count = tensor_elements(tensor);
+  if (element_type_is_stored(expectation->element, tensor->type))
+    return memcmp(got, checker->expected, tensor_bytes(tensor)) == 0;
+  return tensor->type.kind != TYPE_FLOAT &&
+         elements_convert(expectation->element, checker->expected, count, tensor->type, checker->converted) ==
+             count &&
+         memcmp(got, checker->converted, tensor_bytes(tensor)) == 0;
 }
 
 static bool comes_before(const Element *place, const Element *first) {
@@ -60,11 +76,14 @@ static void check_frames(FrameSink *sink, int64_t frames, const void *values) {
   const int64_t count = tensor_elements(next->tensor);
   for (int64_t frame = 0; frame < frames && comes_before(next, &checker->first.at); frame++, next->frame++) {
     expectation->source->read(expectation->source, 1, checker->expected);
-    const WideValue allowed = allowed_error(expectation->share, checker->expected, count);
+    if (is_identical(expectation, (const char *)values + (size_t)frame * tensor_bytes(next->tensor)))
+      continue;
+    const WideValue allowed = allowed_error(expectation, count);
     for (next->index = 0; next->index < count; next->index++) {
-      const WideValue got = wide_value(type, values, frame * count + next->index);
-      if (!agrees(type, got, checker->expected[next->index], allowed)) {
-        checker->first = (Mismatch){*next, got, checker->expected[next->index], allowed, expectation->path};
+      const WideValue got = wide_value(type, values, frame * count + next->index),
+                      expected = element_value(expectation->element, checker->expected, next->index);
+      if (!agrees(type, got, expected, allowed)) {
+        checker->first = (Mismatch){*next, got, expected, allowed, expectation->path};
         return;
       }
     }
@@ -85,6 +104,7 @@ static void expect(Flow *flow, Checker *checker, const Tensor *tensor, const cha
   *expectation = (Expectation){{check_frames},
                                checker,
                                source,
+                               array.layout.element,
                                path,
                                {tensor, maker, 0, 0},
                                tensor->type.kind == TYPE_FLOAT ? share : -1};
@@ -106,7 +126,8 @@ const Mismatch *flow_add_expectations(Flow *flow) {
     for (const SavedTensor *one = saved.items; one < saved.items + saved.count; one++)
       expect(flow, checker, one->tensor, file->path, one->array);
   }
-  checker->expected = NEW_ARRAY(arena, WideValue, checker->most_elements);
+  checker->expected = NEW_ARRAY(arena, int64_t, checker->most_elements);
+  checker->converted = NEW_ARRAY(arena, int64_t, checker->most_elements);
   return &checker->first;
 }
 

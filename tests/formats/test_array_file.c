@@ -183,13 +183,15 @@ static FrameSource *read_unchecked(const char *path, const Tensor *tensor, int l
 
 Test(array_file, unchecked_values_are_exact_whatever_the_datatype) {
   const Tensor *tensor = tensor_of("UINT4", (Shape){2, {1, 2}});
-  WideValue wide[2];
-  FrameSource *source = read_unchecked(npy_of("<u8", "(1, 2)", (uint64_t[]){3, UINT64_MAX - 1}, 16), tensor, 0);
-  source->read(source, 1, wide);
-  cr_assert(wide[0] == wide_value(tensor->type, (uint8_t[]){3}, 0) && (uint64_t)wide[1] == UINT64_MAX - 1);
+  uint64_t integers[2];
+  const uint64_t swapped[] = {__builtin_bswap64(3), __builtin_bswap64(UINT64_MAX - 1)};
+  FrameSource *source = read_unchecked(npy_of(">u8", "(1, 2)", swapped, 16), tensor, 0);
+  source->read(source, 1, integers);
+  cr_assert(integers[0] == 3 && element_value(element_type_parse("<u8"), integers, 1) == UINT64_MAX - 1);
+  float floats[2];
   source = read_unchecked(npy_of("<f4", "(2,)", (float[]){-0.5F, NAN}, 8), tensor, 0);
-  source->read(source, 1, wide);
-  cr_assert(wide[0] == -0.5 && isnan(wide[1]));
+  source->read(source, 1, floats);
+  cr_assert(floats[0] == -0.5 && isnan(floats[1]));
 }
 
 Test(array_file, axes_of_size_1_do_not_matter_but_their_order_does) {

@@ -13,44 +13,32 @@ int64_t array_bytes(ArrayLayout layout) {
 // An array in memory, which it gives out in C order.
 typedef struct {
   ByteSource source;
-  ArrayLayout layout;
-  const char *next;
-  int64_t position[MAX_RANK], strides[MAX_RANK]; // For Fortran order.
+  const char *data;
+  size_t element_bytes;
+  Cursor next; // Its offset is in bytes.
 } MemorySource;
 
 static void read_in_order(ByteSource *source, void *bytes, size_t size) {
   MemorySource *memory = (MemorySource *)source;
-  memcpy(bytes, memory->next, size);
-  memory->next += size;
-}
-
-static void advance_transposed(MemorySource *memory) {
-  for (int axis = memory->layout.shape.rank - 1; axis >= 0; axis--) {
-    if (++memory->position[axis] < memory->layout.shape.dims[axis]) {
-      memory->next += memory->strides[axis];
-      return;
-    }
-    memory->next -= (memory->position[axis] - 1) * memory->strides[axis];
-    memory->position[axis] = 0;
-  }
+  memcpy(bytes, memory->data, size);
+  memory->data += size;
 }
 
 static void read_transposed(ByteSource *source, void *bytes, size_t size) {
   MemorySource *memory = (MemorySource *)source;
-  const size_t step = (size_t)memory->layout.element.bytes;
-  for (size_t done = 0; done < size; done += step, advance_transposed(memory))
-    memcpy((char *)bytes + done, memory->next, step);
+  for (size_t done = 0; done < size; done += memory->element_bytes, cursor_advance(&memory->next))
+    memcpy((char *)bytes + done, memory->data + memory->next.offset, memory->element_bytes);
 }
 
 Array array_in_memory(Arena *arena, const char *name, ArrayLayout layout, const void *data) {
   MemorySource *memory = NEW(arena, MemorySource);
-  *memory =
-      (MemorySource){.source = {array_bytes(layout), layout.fortran_order ? read_transposed : read_in_order},
-                     .layout = layout,
-                     .next = data};
+  *memory = (MemorySource){{array_bytes(layout), layout.fortran_order ? read_transposed : read_in_order},
+                           data,
+                           (size_t)layout.element.bytes,
+                           {.shape = layout.shape}};
   int64_t stride = layout.element.bytes;
   for (int axis = 0; axis < layout.shape.rank; axis++) {
-    memory->strides[axis] = stride;
+    memory->next.strides[axis] = stride;
     stride = saturating_product(stride, layout.shape.dims[axis]);
   }
   layout.fortran_order = false;
@@ -72,11 +60,7 @@ static Array in_c_order(Arena *arena, Array array) {
 
 // The axes from `first` on, without those of size 1.
 static Shape squeezed(Shape shape, int first) {
-  Shape result = {0};
-  for (int axis = first; axis < shape.rank; axis++)
-    if (shape.dims[axis] != 1)
-      result.dims[result.rank++] = shape.dims[axis];
-  return result;
+  return shape_without(shape, shape_unit_axes(shape) | ((1U << first) - 1));
 }
 
 static int axes_of_size(Shape shape, int64_t size) {
@@ -116,14 +100,8 @@ typedef struct {
   int64_t frame_elements;
   int64_t next; // The index in the array of the next element.
   void *chunk;
+  bool checks; // Otherwise the elements are given as they are.
 } Reader;
-
-static void read_elements(const Reader *reader, int64_t count, void *elements) {
-  const ElementType element = reader->array.layout.element;
-  reader->array.bytes->read(reader->array.bytes, elements, (size_t)(count * element.bytes));
-  if (element.big_endian)
-    elements_swap(element, elements, count);
-}
 
 __attribute__((noreturn)) static void refuse(const Reader *reader, const void *elements, int64_t index) {
   const ArrayLayout layout = reader->array.layout;
@@ -144,45 +122,27 @@ __attribute__((noreturn)) static void refuse(const Reader *reader, const void *e
        element_value(layout.element, elements, index), datatype_name(type).text, legal);
 }
 
-// Each of these two takes `count` elements, and returns where the values after them go.
-static void *read_checked(const Reader *reader, int64_t count, void *values) {
+static void read_frames(FrameSource *source, int64_t frames, void *values) {
+  Reader *reader = (Reader *)source;
   const ElementType element = reader->array.layout.element;
-  void *elements = element_type_is_stored(element, reader->type) ? values : reader->chunk;
-  read_elements(reader, count, elements);
-  const int64_t converted = elements_convert(element, elements, count, reader->type, values);
-  if (converted < count)
-    refuse(reader, elements, converted);
-  return (char *)values + (size_t)count * storage_bytes(storage_of(reader->type));
-}
-
-static void *read_widened(const Reader *reader, int64_t count, void *values) {
-  WideValue *wide = values;
-  read_elements(reader, count, reader->chunk);
-  for (int64_t i = 0; i < count; i++)
-    wide[i] = element_value(reader->array.layout.element, reader->chunk, i);
-  return wide + count;
-}
-
-static void read_chunks(Reader *reader, int64_t frames, void *values,
-                        void *(*read_chunk)(const Reader *, int64_t, void *)) {
   const size_t outer = subject_begin("%s", reader->array.name);
-  if (frames > reader->source.frames - reader->next / reader->frame_elements)
-    fail("it has only %" PRId64 " frames; ask for no more than that", reader->source.frames);
-  const int64_t end = reader->next + frames * reader->frame_elements;
-  while (reader->next < end) {
-    const int64_t count = min64(end - reader->next, CHUNK_BYTES / reader->array.layout.element.bytes);
-    values = read_chunk(reader, count, values);
+  if (frames > source->frames - reader->next / reader->frame_elements)
+    fail("it has only %" PRId64 " frames; ask for no more than that", source->frames);
+  const int64_t value_bytes = reader->checks ? element_type_stored(reader->type).bytes : element.bytes;
+  for (const int64_t end = reader->next + frames * reader->frame_elements; reader->next < end;) {
+    const int64_t count = min64(end - reader->next, CHUNK_BYTES / element.bytes);
+    void *elements = !reader->checks || element_type_is_stored(element, reader->type) ? values : reader->chunk;
+    reader->array.bytes->read(reader->array.bytes, elements, (size_t)(count * element.bytes));
+    if (element.big_endian)
+      elements_swap(element, elements, count);
+    const int64_t converted =
+        reader->checks ? elements_convert(element, elements, count, reader->type, values) : count;
+    if (converted < count)
+      refuse(reader, elements, converted);
+    values = (char *)values + count * value_bytes;
     reader->next += count;
   }
   subject_end(outer);
-}
-
-static void read_frames(FrameSource *source, int64_t frames, void *values) {
-  read_chunks((Reader *)source, frames, values, read_checked);
-}
-
-static void read_frames_unchecked(FrameSource *source, int64_t frames, void *values) {
-  read_chunks((Reader *)source, frames, values, read_widened);
 }
 
 FrameSource *array_frames(Arena *arena, Array array, const Tensor *tensor) {
@@ -191,6 +151,7 @@ FrameSource *array_frames(Arena *arena, Array array, const Tensor *tensor) {
   reader->source = (FrameSource){count_frames(array.layout.shape, tensor), read_frames};
   reader->array = in_c_order(arena, array);
   reader->type = tensor->type;
+  reader->checks = true;
   reader->frame_elements = tensor_elements(tensor);
   reader->chunk = arena_alloc(arena, CHUNK_BYTES, 1);
   subject_end(outer);
@@ -199,7 +160,7 @@ FrameSource *array_frames(Arena *arena, Array array, const Tensor *tensor) {
 
 FrameSource *array_frames_unchecked(Arena *arena, Array array, const Tensor *tensor) {
   FrameSource *source = array_frames(arena, array, tensor);
-  source->read = read_frames_unchecked;
+  ((Reader *)source)->checks = false;
   return source;
 }
 

@@ -29,7 +29,7 @@ Array array_in_memory(Arena *arena, const char *name, ArrayLayout layout, const 
 // size 1 do not matter. Reading fails at a value that the datatype cannot hold.
 FrameSource *array_frames(Arena *arena, Array array, const Tensor *tensor);
 
-// The same frames with one WideValue per element, whatever the datatype allows.
+// The same frames as little-endian elements of the array's own type, whatever the datatype allows.
 FrameSource *array_frames_unchecked(Arena *arena, Array array, const Tensor *tensor);
 
 // The whole array as a constant of `type`, in its own shape.
