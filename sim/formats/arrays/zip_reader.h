@@ -1,8 +1,8 @@
 // Reads stored and deflated members of a zip archive. Messages leave naming the file to the caller's subject.
 //
 // No library that Debian 12 has can serve. Minizip 1.1 ignores the Zip64 sizes and offsets of the directory on
-// 64-bit machines, and NumPy uses those from 2 GiB on. libzip cannot be linked statically. libarchive reads the
-// whole directory again for each member that is open, and as a shared library it delays every start by 1 ms.
+// 64-bit machines, and NumPy uses those from 2 GiB on. libzip cannot be linked statically. libarchive changes
+// backslashes and accents in names, and as a shared library it delays every start by 2 ms or more.
 #pragma once
 
 #include "formats/arrays/byte_stream.h"
