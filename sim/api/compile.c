@@ -12,10 +12,7 @@ static HostValues first_batch(Job *job, const Network *network, const Board *boa
     warn(&job->warnings, "the image holds one batch, which is the first %" PRId64 " of the %" PRId64 " frames",
          board->batch, flow.frames);
   HostValues host = host_values_new(&job->arena, network, min64(flow.frames, board->batch), host_frame);
-  host_values_begin(&host, host.most_frames);
-  for (const Feed *feed = flow.traffic.feeds.items; feed < flow.traffic.feeds.items + flow.traffic.feeds.count;
-       feed++)
-    feed->source->read(feed->source, host.frames, host_values_set(&host, feed->tensor));
+  host_values_begin(&host, host.most_frames, &flow.traffic);
   return host;
 }
 
@@ -25,8 +22,7 @@ void command_compile(Job *job) {
     fail("compile needs a file for the memory image: --out-dram FILE");
   Accelerator *accelerator = job_accelerator(job, &tiled_machine, true);
   const Board *board = accelerator->setup.board;
-  const TiledCore core = core_of(board);
-  encoding_require_room(&core);
+  encoding_require_room(core_of(&job->arena, board));
   const size_t outer = subject_begin("%s", job_model_name(job));
   const Plan *plan = plan_new(&job->arena, accelerator->network, board, 1, &job->progress);
   if (plan->batch.instructions == 0)

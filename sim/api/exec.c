@@ -88,8 +88,7 @@ void command_exec(Job *job) {
     fail("exec needs a memory image and the place of its program: --dram FILE --instructions ADDRESS:COUNT");
   const bool clocked = job_is_clocked(job);
   tracing_check_options(job);
-  TiledCore *core = NEW(&job->arena, TiledCore);
-  *core = core_of(tiled_board(&job->arena, job_setup(job, true)));
+  TiledCore *core = core_of(&job->arena, tiled_board(&job->arena, job_setup(job, true)));
   encoding_require_room(core);
   const size_t outer = subject_begin("%s", path);
   const Bytes image = raw_file_read(&job->arena, path, MAX_FILE_BYTES);

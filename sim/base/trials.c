@@ -53,7 +53,7 @@ static void work(void *context, int thread) {
     Error error;
     const bool ran = attempt(run, &worker, &error);
     pthread_mutex_lock(&pool->keeping);
-    if (ran && attempt(keep, &worker, &error))
+    if (ran && (!pool->trials->keep || attempt(keep, &worker, &error)))
       pool->done++;
     else if (!atomic_exchange(&pool->stopped, true))
       pool->error = error;

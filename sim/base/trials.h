@@ -11,7 +11,8 @@ typedef struct {
   // Called in any thread, with an arena that lasts until keep() has returned. `progress` fails once the work is
   // stopped.
   void *(*run)(void *context, int64_t index, Arena *arena, const Progress *progress);
-  void (*keep)(void *context, void *result); // For one result at a time, in the order in which they come.
+  // For one result at a time, in the order in which they come. May be NULL.
+  void (*keep)(void *context, void *result);
   void *context;
 } Trials;
 

@@ -22,7 +22,7 @@ static void cut(Arena *arena, Network *network, Texts cuts) {
       APPEND(arena, outputs, tensor);
   }
   network->outputs = outputs;
-  network_erase_unused(arena, network, (TensorSet){0});
+  network_erase_unused(arena, network);
   const Uses uses = network_uses(arena, network);
   for (int i = 0; i < network->inputs.count; i++)
     if (use_of(&uses, network->inputs.items[i])->consumers.count)

@@ -11,8 +11,3 @@ Isa isa_best(void) {
 #endif
   return ISA_PLAIN;
 }
-
-const char *isa_name(Isa isa) {
-  static const char *const names[] = {"plain", "avx2", "avx512"};
-  return names[isa];
-}

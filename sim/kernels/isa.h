@@ -6,6 +6,3 @@ typedef enum { ISA_PLAIN, ISA_AVX2, ISA_AVX512 } Isa;
 
 // The best that this processor has.
 Isa isa_best(void);
-
-// "plain", "avx2" or "avx512".
-const char *isa_name(Isa isa);

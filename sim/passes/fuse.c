@@ -103,7 +103,7 @@ Network *network_fused(Arena *arena, const Network *network, TensorSet kept) {
       layer = fused(&rewrite, layer, layer);
     rewrite_keep(&rewrite, layer);
   }
-  network_erase_unused(arena, result, (TensorSet){0});
+  network_erase_unused(arena, result);
   rewrite_end(&rewrite);
   result->outputs = network->outputs;
   return result;

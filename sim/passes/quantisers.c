@@ -366,7 +366,7 @@ void fuse_quantisers(Arena *arena, Network *network) {
     rewrite_keep(&fuser.rewrite, layer);
   }
   if (has_quantisers)
-    network_erase_unused(arena, network, (TensorSet){0});
+    network_erase_unused(arena, network);
   for (int i = 0; i < network->layers.count; i++) {
     Layer *layer = network->layers.items[i];
     layer->on_host |= fuser.has_product && layer_is_float(layer);

@@ -22,12 +22,10 @@ void rewrite_replace(const Rewrite *rewrite, const Tensor *tensor, Tensor *repla
 
 void rewrite_end(const Rewrite *rewrite) { network_verify(rewrite->builder.arena, rewrite->builder.network); }
 
-void network_erase_unused(Arena *arena, Network *network, TensorSet kept) {
+void network_erase_unused(Arena *arena, Network *network) {
   Arena *scratch = arena_child(arena);
   const Uses uses = network_uses(scratch, network);
   bool *needed = NEW_ARRAY(scratch, bool, uses.count);
-  for (int i = 0; i < kept.count; i++)
-    needed[use_of(&uses, kept.items[i])->index] = true;
   Layers *layers = &network->layers;
   int first = layers->count;
   for (int i = layers->count - 1; i >= 0; i--) {

@@ -21,8 +21,8 @@ void rewrite_replace(const Rewrite *rewrite, const Tensor *tensor, Tensor *repla
 // Verifies the result.
 void rewrite_end(const Rewrite *rewrite);
 
-// Erases the layers on which neither an output of the network nor one of `kept` depends.
-void network_erase_unused(Arena *arena, Network *network, TensorSet kept);
+// Erases the layers on which no output of the network depends.
+void network_erase_unused(Arena *arena, Network *network);
 
 // Fails with an internal error unless every tensor is made once, before it is read, and every layer is
 // consistent.

@@ -24,11 +24,8 @@ static void *run_task(void *context, int64_t index, Arena *arena, const Progress
   return NULL;
 }
 
-static void keep_nothing(void *context, void *result) { (void)context, (void)result; }
-
 void study_run(const Study *study, int count, StudyTask *task, void *context) {
-  const Trials trials = {count,    study->threads, "sizing",
-                         run_task, keep_nothing,   &(Tasks){study, task, context}};
+  const Trials trials = {count, study->threads, "sizing", run_task, NULL, &(Tasks){study, task, context}};
   if (!trials_run(study->arena, &trials, study->progress))
     fail_as(ERROR_CANCELLED, "interrupted; no result was written");
 }

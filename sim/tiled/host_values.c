@@ -9,9 +9,11 @@ HostValues host_values_new(Arena *arena, const Network *network, int64_t most_fr
   return host;
 }
 
-void host_values_begin(HostValues *host, int64_t frames) {
+void host_values_begin(HostValues *host, int64_t frames, const Traffic *traffic) {
   host->frames = frames;
   memset(host->known, 0, (size_t)host->uses.count * sizeof *host->known);
+  for (const Feed *feed = traffic->feeds.items; feed < traffic->feeds.items + traffic->feeds.count; feed++)
+    feed->source->read(feed->source, frames, host_values_set(host, feed->tensor));
 }
 
 void *host_values_set(HostValues *host, const Tensor *tensor) {

@@ -2,6 +2,7 @@
 // first needed.
 #pragma once
 
+#include "base/frames.h"
 #include "net/network.h"
 #include "net/operation.h"
 
@@ -21,8 +22,8 @@ typedef struct {
 
 HostValues host_values_new(Arena *arena, const Network *network, int64_t most_frames, HostFrame *compute);
 
-// Forgets the batch before.
-void host_values_begin(HostValues *host, int64_t frames);
+// Forgets the batch before, and reads this one from the feeds.
+void host_values_begin(HostValues *host, int64_t frames, const Traffic *traffic);
 
 // Room for the caller to put a tensor's values.
 void *host_values_set(HostValues *host, const Tensor *tensor);

@@ -38,14 +38,8 @@ void weight_map_unpack(const WeightMap *map, const uint8_t *block, Tensor *weigh
 }
 
 int weights_signed_bits(const Tensor *weights) {
-  const Storage storage = storage_of(weights->type);
-  const int64_t count = tensor_elements(weights);
-  uint64_t magnitudes = 0;
-  for (int64_t i = 0; i < count; i++) {
-    const int64_t value = storage_get(storage, weights->values, i);
-    magnitudes |= (uint64_t)(value ^ value >> 63);
-  }
-  return magnitudes ? 65 - __builtin_clzll(magnitudes) : 1;
+  const Range range = tensor_range(weights);
+  return datatype_covering(min64(range.low, -1), range.high).bits;
 }
 
 bool weights_fit(const Tensor *weights, int bits) {

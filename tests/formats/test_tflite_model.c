@@ -52,7 +52,7 @@ Test(tflite_model, outputs_are_those_of_the_reference_kernels) {
   for (size_t i = 0; i < found.gl_pathc; i++) {
     const char *name = basename(found.gl_pathv[i]);
     for (Isa isa = ISA_PLAIN; isa <= isa_best(); isa++)
-      cr_expect(gives_recorded_output(name, model_bytes(name), isa), "%s, %s", name, isa_name(isa));
+      cr_expect(gives_recorded_output(name, model_bytes(name), isa), "%s, instruction set %d", name, isa);
   }
   globfree(&found);
 }

@@ -87,7 +87,7 @@ Test(tiled_lists, a_saturating_add_is_the_clamped_sum_of_every_pair) {
       wrong += value_at(sum, pair) != clamp64(whole, -128, 127) ||
                value_at(positive, pair) != clamp64(whole, 0, 127);
     }
-    cr_assert_eq(wrong, 0, "%s", isa_name(isa));
+    cr_assert_eq(wrong, 0, "instruction set %d", isa);
   }
 }
 

@@ -14,7 +14,7 @@ extern const VectorLoops emulated_avx512_loops;
 Paths paths_here(void) {
   Paths paths = {0};
   for (Isa isa = ISA_PLAIN; isa <= isa_best(); isa++)
-    paths.items[paths.count++] = (Path){isa_name(isa), vector_loops(isa)};
+    paths.items[paths.count++] = (Path){(const char *[]){"plain", "avx2", "avx512"}[isa], vector_loops(isa)};
 #ifdef __x86_64__
   paths.items[paths.count++] = (Path){"emulated avx512", &emulated_avx512_loops};
 #endif

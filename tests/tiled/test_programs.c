@@ -72,11 +72,11 @@ Test(programs, every_burst_is_the_verilogs) {
     const json_t *expected = expected_in(folders.items[i]);
     const Board board = board_for_tiled(
         board_file_read(test_arena(), recorded_board(expected), &(Warnings){.arena = test_arena()}));
-    const TiledCore core = core_of(&board);
+    const TiledCore *core = core_of(test_arena(), &board);
     const Bytes dram = file_in(folders.items[i], "dram.bin.gz");
     BurstLog log = {{.burst = log_burst}, {json_array(), json_array()}};
     stored_program_run(test_arena(),
-                       stored_program_read(test_arena(), &core, dram.data, (int64_t)dram.size,
+                       stored_program_read(test_arena(), core, dram.data, (int64_t)dram.size,
                                            report_integer(expected, "instruction_address"),
                                            report_integer(expected, "instruction_count")),
                        &log.watcher);

@@ -140,7 +140,7 @@ Network *onnx_model_read(Arena *arena, const char *path, const ModelOptions *opt
     return network;
   if (is_qonnx) {
     network->generation = options->for_dev ? FINN_DEV : FINN_0_10;
-    network_erase_unused(arena, network, (TensorSet){0}); // A Clip has replaced the quantiser before it.
+    network_erase_unused(arena, network); // A Clip has replaced the quantiser before it.
     network_check_activations(arena, network);
   }
   sink_transpositions(arena, network);

@@ -218,7 +218,7 @@ void network_streamline(Arena *arena, Network *network, const char *notes) {
   }
   for (int i = 0; i < network->outputs.count; i++)
     make_tensor(&streamliner, network->outputs.items[i]);
-  network_erase_unused(arena, network, (TensorSet){0});
+  network_erase_unused(arena, network);
   if (streamliner.dev)
     note_other_units(&streamliner);
   bool has_unit = false;

@@ -80,8 +80,7 @@ static Tracer *choose_layers(Arena *arena, ClockedRun *run, const Plan *plan) {
 }
 
 static void start_clock(Arena *arena, ClockedRun *run, const Plan *plan) {
-  const TiledCore core = core_of(plan->board);
-  run->data.core = arena_copy(arena, &core, sizeof core);
+  run->data.core = core_of(arena, plan->board);
   Tracer *tracer = run->options.tracer ? choose_layers(arena, run, plan) : NULL;
   run->clock = tiled_clock_new(
       arena, (ClockSetup){&run->data, run->options.progress, plan->cycles, tracer, &run->traced});
@@ -126,9 +125,7 @@ TiledResult tiled_rtlsim_run(Arena *arena, const Plan *plan, const Traffic *traf
   HostValues *host = &run->host;
   bool *wrapped = NEW_ARRAY(arena, bool, plan->network->layers.count);
   for (int64_t done = 0; done < plan->frames; done += host->frames) {
-    host_values_begin(host, min64(plan->board->batch, plan->frames - done));
-    for (const Feed *feed = traffic->feeds.items; feed < traffic->feeds.items + traffic->feeds.count; feed++)
-      feed->source->read(feed->source, host->frames, host_values_set(host, feed->tensor));
+    host_values_begin(host, min64(plan->board->batch, plan->frames - done), traffic);
     run_batch(scratch, run, wrapped);
     for (const Tap *tap = traffic->taps.items; tap < traffic->taps.items + traffic->taps.count; tap++)
       tap->sink->write(tap->sink, host->frames, host_values_get(host, tap->tensor));

@@ -24,9 +24,7 @@ const TiledCore *float_core(const Lowering *lowering, int weight_bits) {
   // Entry n of the outputs belongs to entry n of the sums, so only as many count as both have.
   board->sram[SRAM_OUTPUT].depth = board->sram[SRAM_ACCUMULATOR].depth =
       min64(board->sram[SRAM_OUTPUT].depth, board->sram[SRAM_ACCUMULATOR].depth);
-  TiledCore *core = NEW(lowering->arena, TiledCore);
-  *core = core_of(board);
-  return core;
+  return core_of(lowering->arena, board);
 }
 
 Task task_of(const Lowering *lowering, Work work) {

@@ -77,8 +77,7 @@ static void require_a_product(const PlannedLayer *lowered, int count) {
 PlannedLayer *lower_layers(Arena *arena, const Network *network, const Board *board) {
   const Uses uses = network_uses(arena, network);
   const Network *fused = fuse(arena, network, &uses);
-  TiledCore *core = NEW(arena, TiledCore);
-  *core = core_of(board);
+  TiledCore *core = core_of(arena, board);
   Lowering lowering = {arena, core, .uses = network_uses(arena, fused)};
   lowering.residences = NEW_ARRAY(arena, Residence, lowering.uses.count);
   PlannedLayer *lowered = NEW_ARRAY(arena, PlannedLayer, network->layers.count);

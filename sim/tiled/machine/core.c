@@ -31,7 +31,7 @@ static void size_buffers(TiledCore *core) {
                                        core->chisel ? CHISEL_MICRO_OPS : INT32_MAX);
 }
 
-TiledCore core_of(const Board *board) {
+TiledCore *core_of(Arena *arena, const Board *board) {
   if (max64(board->accumulator_bits, max64(board->input_bits, board->weight_bits)) > 64)
     fail("the tiled machine's values have at most 64 bits; lower the board's LOG_*_WIDTH keys to 6 or less");
   const BusTiming *bus = &board->bus;
@@ -47,5 +47,5 @@ TiledCore core_of(const Board *board) {
                     .beat_ticks = {max64(port, (int64_t)board->read_interval * TICKS_PER_CYCLE), port},
                     .dram_ticks = dram};
   size_buffers(&core);
-  return core;
+  return arena_copy(arena, &core, sizeof core);
 }

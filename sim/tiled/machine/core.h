@@ -23,4 +23,4 @@ typedef struct {
 } TiledCore;
 
 // The board is one from board_for_tiled(). Fails if no machine can be built from it.
-TiledCore core_of(const Board *board);
+TiledCore *core_of(Arena *arena, const Board *board);

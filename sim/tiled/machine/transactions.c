@@ -37,8 +37,7 @@ struct TransactionRun {
 
 BusMachine *bus_machine_new(Arena *arena, const Board *board, Isa isa, Warnings *warnings,
                             const Progress *progress) {
-  TiledCore *core = NEW(arena, TiledCore);
-  *core = core_of(board);
+  TiledCore *core = core_of(arena, board);
   encoding_require_room(core);
   BusMachine *machine = NEW(arena, BusMachine);
   *machine = (BusMachine){data_new(arena, core, core->entries, NULL, isa), defined_new(arena, core), warnings,
