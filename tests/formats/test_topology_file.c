@@ -37,6 +37,10 @@ Test(topology_file, a_file_gives_the_same_layers_however_it_was_saved) {
                      "a [1, 8, 7, 4] [24, 5] [1, 4, 4, 5]; b [1, 1, 1, 6] [6, 3] [1, 1, 1, 3]; ", "file %d", i);
 }
 
+Test(topology_file, its_weights_are_known_to_be_drawn) {
+  cr_assert(topology("q,5,6,7")->layers.items[0]->product.weights->drawn);
+}
+
 Test(topology_file, the_gemm_form_is_told_by_its_header_or_its_columns) {
   static const char *const files[] = {"Layer, M, N, K,\nq, 5, 6, 7,\n", "q,5,6,7",
                                       "L,M,N,K,Sparsity\nq,5,6,7,1:1"};

@@ -143,7 +143,6 @@ static Tensor *to_be_drawn(Reader *reader, Tensor *tensor) {
   if (!reader->draws)
     return tensor;
   tensor_require_storable(tensor);
-  tensor->drawn = true;
   reader->values += tensor_elements(tensor);
   if (reader->values > MAX_VALUES)
     fail("the layers up to here have more than %" PRId64 " weights, which is the limit; split the file",
@@ -203,6 +202,7 @@ static void finish_product(const Reader *reader, Random *random, Product *produc
   if (reader->draws) {
     Tensor *weights = tensor_new_constant(reader->arena, "weights", product->weights->shape, int_type(8));
     values_randomise(random, weights->type, weights->values, tensor_elements(weights));
+    weights->drawn = true;
     product->weights = weights;
   }
   product_requantise_int8(product, 0,
