@@ -28,7 +28,7 @@ typedef struct {
   int scenarios;                  // In which the whole design was seen to keep up.
   int stall_patterns;             // Those that it was held against; 0 if no unit has a hazard.
   LIST_OF(Setup) unsafe_stalls;   // Those under which a unit still meets one.
-  int64_t work;                   // That it took; see bench_work().
+  int64_t work;                   // That it took, as a Study counts it.
   bool is_split;                  // Some FIFO is built in parts.
   bool is_least;                  // No one depth can be lowered without loss of speed, but for the safety bits.
   bool interrupted;               // This is the best so far.
