@@ -79,9 +79,6 @@ void job_render_report(Job *job); // As text, in job->report.
 // Fails, offering the nearest, unless there is one of this name.
 const accelsim_option *option_named(const char *name);
 
-// Spaces or commas part the list's words.
-bool word_is_listed(const char *word, const char *list);
-
 // For what a job opens without a command. Fails at an option that is not in the list `names`.
 void job_allow_only(const Job *job, const char *what, const char *names, const char *reason);
 

@@ -116,17 +116,8 @@ static const accelsim_option options[] = {
 
 const accelsim_option *accelsim_options(void) { return options; }
 
-bool word_is_listed(const char *word, const char *list) {
-  for (size_t length = 0; *list; list += length + strspn(list + length, ", ")) {
-    length = strcspn(list, ", ");
-    if (length == strlen(word) && text_starts_with(list, word))
-      return true;
-  }
-  return false;
-}
-
 bool accelsim_command_takes(const char *command, const accelsim_option *option) {
-  return word_is_listed(command, option->commands);
+  return text_is_among(command, option->commands);
 }
 
 const accelsim_option *option_named(const char *name) {
@@ -148,7 +139,7 @@ void job_allow_only(const Job *job, const char *what, const char *names, const c
   for (int i = 0; i < job->given.count; i++) {
     const Given *given = &job->given.items[i];
     const char *name = given->option ? given->option->name : given->value;
-    if (!given->option || !word_is_listed(name, names))
+    if (!given->option || !text_is_among(name, names))
       fail("%s takes the options %s, but not '%s'; %s", what, names, name, reason);
   }
 }

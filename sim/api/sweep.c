@@ -138,8 +138,8 @@ static void run_grid(Job *job, SweepRows *rows, SweepReport *report) {
   rows->columns = sweep.space->columns;
   rows->id = sweep.space->id;
   rows->points = sweep.space->grid.points;
-  front_objectives(&job->arena, rows->columns,
-                   option_text(job, "pareto")); // A misspelt one should not cost a sweep.
+  // A misspelt objective should not cost a sweep.
+  front_objectives(&job->arena, rows->columns, option_text(job, "pareto"));
   if (path)
     sweep.journal = journal_open(job->outputs.arena, rows, path);
   report->title = job_model_name(job);
@@ -164,7 +164,7 @@ static void merge(Job *job, Texts words, SweepRows *rows, SweepReport *report) {
     fail("there is nothing to merge; name the shards' files after 'merge'");
   for (int i = 0; i < job->given.count; i++) {
     const accelsim_option *option = job->given.items[i].option;
-    if (option && !word_is_listed(option->name, "out pareto html json"))
+    if (option && !text_is_among(option->name, "out pareto html json"))
       fail("a merge needs only the files of rows; leave --%s out", option->name);
   }
   rows->advice = "give only the shards of one sweep";

@@ -44,7 +44,7 @@ static const char *command_of_run(const Views *views) {
   for (const Given *given = job->given.items; given < job->given.items + job->given.count; given++) {
     const char *name = given->option->name;
     if (!accelsim_command_takes(verb, given->option) || text_starts_with(name, "trace") ||
-        word_is_listed(name, left_out))
+        text_is_among(name, left_out))
       continue;
     if (given->array || memory_file(given->value, false))
       return NULL;

@@ -11,6 +11,16 @@ bool text_ends_with(const char *text, const char *suffix) {
   return length >= tail && strcasecmp(text + length - tail, suffix) == 0;
 }
 
+static bool parts_words(char letter) { return letter == ' ' || letter == ','; }
+
+bool text_is_among(const char *word, const char *list) {
+  const size_t length = strcspn(word, " ,");
+  for (const char *at = list; length && !word[length] && (at = strstr(at, word)); at += length)
+    if ((at == list || parts_words(at[-1])) && (!at[length] || parts_words(at[length])))
+      return true;
+  return false;
+}
+
 const char *text_printable(Arena *arena, const char *text) {
   char *copy = arena_printf(arena, "%s", text);
   text_make_printable(copy);

@@ -18,6 +18,9 @@ static inline bool text_starts_with(const char *text, const char *prefix) {
 // Ignores letter case, since it serves for file name endings.
 bool text_ends_with(const char *text, const char *suffix);
 
+// Whether the word is one of the list's, which spaces or commas part.
+bool text_is_among(const char *word, const char *list);
+
 // A copy that text_make_printable() has cleaned.
 const char *text_printable(Arena *arena, const char *text);
 

@@ -7,6 +7,14 @@ Test(text, only_endings_ignore_letter_case) {
   cr_assert(text_equal("a", "a") && !text_equal("a", "A"));
 }
 
+Test(text, only_a_whole_word_is_among_those_of_a_list) {
+  const char *list = "MaxPool Max, Add";
+  cr_assert(text_is_among("MaxPool", list) && text_is_among("Max", list) && text_is_among("Add", list));
+  static const char *const others[] = {"", "Pool", "Ad", "add", "Max,", "MaxPool Max"};
+  for (int i = 0; i < COUNT_OF(others); i++)
+    cr_assert_not(text_is_among(others[i], list), "'%s'", others[i]);
+}
+
 Test(text, printable_text_is_utf8_without_controls) {
   static const char *const cases[][2] = {
       {"größe €😀", "größe €😀"},

@@ -29,8 +29,8 @@ static bool is_hardware(const Onnx__NodeProto *node) {
 static bool node_is_for_finn(const Onnx__NodeProto *node) {
   const char *domain = node->domain ? node->domain : "";
   return strstr(domain, "finn") || strstr(domain, "qonnx") || strstr(domain, "brevitas") ||
-         is_among(node->op_type,
-                  "Quant BipolarQuant IntQuant Trunc MultiThreshold StreamingDataflowPartition") ||
+         text_is_among(node->op_type,
+                       "Quant BipolarQuant IntQuant Trunc MultiThreshold StreamingDataflowPartition") ||
          finn_op_is_known(node->op_type);
 }
 
@@ -92,7 +92,7 @@ const char *finn_drop_unknown_host(Arena *arena, const OnnxGraph *parent, Warnin
     if (is_partition(node) || is_hardware(node)) {
       first = i < first ? i : first;
       last = i;
-    } else if (!unknown && !is_among(node->op_type, host_ops)) {
+    } else if (!unknown && !text_is_among(node->op_type, host_ops)) {
       unknown = node;
     }
   }
@@ -265,7 +265,7 @@ void finn_read_nodes(NodeReader reader) {
     node.proto = graph->node[i];
     const size_t outer = subject_begin("node %s", node.proto->name);
     node.layer = layer_new(node.arena, OP_COPY, node.proto->name, node.proto->op_type);
-    if (is_among(node.proto->op_type, host_ops))
+    if (text_is_among(node.proto->op_type, host_ops))
       read_for_host(&node);
     else if (!node.finn->in_partition && is_partition(node.proto))
       read_partition(&node);

@@ -82,7 +82,7 @@ static Match find_operator(const char *op, const char *domain) {
   const FinnOperator *const tables[] = {finn_arithmetic_operators, finn_image_operators, finn_stream_operators,
                                         finn_dev_operators};
   // ONNX has a few operators of the same names.
-  if (is_among(op, "Reshape Squeeze Unsqueeze Crop") && !(domain && strstr(domain, "fpgadataflow")))
+  if (text_is_among(op, "Reshape Squeeze Unsqueeze Crop") && !(domain && strstr(domain, "fpgadataflow")))
     return (Match){0};
   for (int i = 0; i < COUNT_OF(tables); i++)
     for (const FinnOperator *known = tables[i]; known->name; known++) {
@@ -90,7 +90,7 @@ static Match find_operator(const char *op, const char *domain) {
         continue;
       const char *ending = op + strlen(known->name);
       const bool is_dev = tables[i] == finn_dev_operators;
-      if (!*ending || is_among(ending, "_hls _rtl _Batch"))
+      if (!*ending || text_is_among(ending, "_hls _rtl _Batch"))
         return (Match){known, ending, is_dev, !is_dev && (known->now || text_equal(ending, "_Batch"))};
     }
   return (Match){0};
@@ -107,8 +107,8 @@ static bool has_any(const NodeReader *node, const char *const *keys) {
 // The development branch writes dynamic_input on every MVAU but those that count equal bits.
 static bool is_before_dev(const NodeReader *node, const char *unit) {
   const Layer *layer = node->layer;
-  return is_among(unit, "AddStreams ChannelwiseOp StreamingEltwise StreamingMaxPool DownSampler") ||
-         is_among(layer->op, "ConvolutionInputGenerator_hls FMPadding_hls") ||
+  return text_is_among(unit, "AddStreams ChannelwiseOp StreamingEltwise StreamingMaxPool DownSampler") ||
+         text_is_among(layer->op, "ConvolutionInputGenerator_hls FMPadding_hls") ||
          node_has(node, "ElemsPerStream") || node_has(node, "DimMode") ||
          (text_starts_with(unit, "Upsample") && node_has(node, "IFMDim")) ||
          (text_equal(unit, "MVAU") && !layer->product.xnor);
@@ -124,7 +124,7 @@ static void show_generation(const NodeReader *node, Match match) {
     network->generation = FINN_DEV;
   if (match.is_old)
     network->generation = FINN_0_9;
-  network->vivado_hls |= is_among(node->layer->op, "StreamingFCLayer_Batch Vector_Vector_Activate_Batch");
+  network->vivado_hls |= text_is_among(node->layer->op, "StreamingFCLayer_Batch Vector_Vector_Activate_Batch");
   network->generation_known |= network->generation != FINN_0_10 || is_before_dev(node, match.known->name);
 }
 

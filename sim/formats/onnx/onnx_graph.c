@@ -276,17 +276,9 @@ Tensor *onnx_integer_bounds(Arena *arena, const OnnxGraph *graph, const char *na
   return tensor;
 }
 
-bool is_among(const char *name, const char *names) {
-  const size_t length = strcspn(name, " ");
-  for (const char *at = names; length && !name[length] && (at = strstr(at, name)); at += length)
-    if ((at == names || at[-1] == ' ') && (!at[length] || at[length] == ' '))
-      return true;
-  return false;
-}
-
 const Onnx__NodeProto *onnx_find_node(const OnnxGraph *graph, const char *ops) {
   for (size_t i = 0; i < graph->graph->n_node; i++)
-    if (is_among(graph->graph->node[i]->op_type, ops))
+    if (text_is_among(graph->graph->node[i]->op_type, ops))
       return graph->graph->node[i];
   return NULL;
 }

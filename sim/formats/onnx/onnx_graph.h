@@ -61,9 +61,6 @@ Tensor *onnx_integer_bounds(Arena *arena, const OnnxGraph *graph, const char *na
 // The tensor of one of the graph's outputs. Fails unless a node has computed it.
 Tensor *onnx_graph_output(const OnnxGraph *graph, const char *name);
 
-// Whether the name is one of these, between which are spaces.
-bool is_among(const char *name, const char *names);
-
 // The first node with one of these operators, or NULL.
 const Onnx__NodeProto *onnx_find_node(const OnnxGraph *graph, const char *ops);
 

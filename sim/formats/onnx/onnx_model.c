@@ -70,7 +70,7 @@ static void read_ordinary_nodes(NodeReader node, Outline *outline, Texts cuts) {
                          .inputs = names_of((*proto)->input, (*proto)->n_input),
                          .outputs = names_of((*proto)->output, (*proto)->n_output),
                          .is_custom = is_custom(*proto),
-                         .only_converts = is_among((*proto)->op_type, "Identity Cast"),
+                         .only_converts = text_is_among((*proto)->op_type, "Identity Cast"),
                          .flaw = onnx_node_flaw(graph->arena, *proto)});
   outline_cut(graph->arena, outline, cuts, node.warnings);
   node.opset = onnx_operator_set(graph->model);

@@ -32,13 +32,14 @@ const OnnxOperator *onnx_operator(const char *domain, const char *op) {
 
 const char *onnx_node_flaw(Arena *arena, const Onnx__NodeProto *proto) {
   const OnnxOperator *known = onnx_operator(proto->domain, proto->op_type);
-  if (is_among(proto->op_type, "LSTM GRU RNN"))
+  if (text_is_among(proto->op_type, "LSTM GRU RNN"))
     return "models with state are not supported";
   if (!known)
     return is_onnx_domain(proto->domain) ? "" : arena_printf(arena, "of %s", proto->domain);
   for (size_t i = 0; known->attributes && i < proto->n_attribute; i++) {
     const char *name = proto->attribute[i]->name;
-    if (!is_among(name, known->attributes) && !text_equal(name, "consumed_inputs")) // A hint of operator set 1.
+    if (!text_is_among(name, known->attributes) &&
+        !text_equal(name, "consumed_inputs")) // A hint of operator set 1.
       return arena_printf(arena, "node %s: the attribute '%s'", proto->name, name);
   }
   return NULL;
