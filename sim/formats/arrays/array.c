@@ -100,7 +100,6 @@ typedef struct {
   int64_t frame_elements;
   int64_t next; // The index in the array of the next element.
   void *chunk;
-  bool checks; // Otherwise the elements are given as they are.
 } Reader;
 
 __attribute__((noreturn)) static void refuse(const Reader *reader, const void *elements, int64_t index) {
@@ -122,26 +121,44 @@ __attribute__((noreturn)) static void refuse(const Reader *reader, const void *e
        element_value(layout.element, elements, index), datatype_name(type).text, legal);
 }
 
+// The index of the element after these frames.
+static int64_t end_of(const Reader *reader, int64_t frames) {
+  if (frames > reader->source.frames - reader->next / reader->frame_elements)
+    fail("it has only %" PRId64 " frames; ask for no more than that", reader->source.frames);
+  return reader->next + frames * reader->frame_elements;
+}
+
+static void read_little_endian(const Array *array, void *elements, int64_t count) {
+  const ElementType element = array->layout.element;
+  array->bytes->read(array->bytes, elements, (size_t)(count * element.bytes));
+  if (element.big_endian)
+    elements_swap(element, elements, count);
+}
+
 static void read_frames(FrameSource *source, int64_t frames, void *values) {
   Reader *reader = (Reader *)source;
   const ElementType element = reader->array.layout.element;
   const size_t outer = subject_begin("%s", reader->array.name);
-  if (frames > source->frames - reader->next / reader->frame_elements)
-    fail("it has only %" PRId64 " frames; ask for no more than that", source->frames);
-  const int64_t value_bytes = reader->checks ? element_type_stored(reader->type).bytes : element.bytes;
-  for (const int64_t end = reader->next + frames * reader->frame_elements; reader->next < end;) {
+  const int64_t value_bytes = element_type_stored(reader->type).bytes;
+  for (const int64_t end = end_of(reader, frames); reader->next < end;) {
     const int64_t count = min64(end - reader->next, CHUNK_BYTES / element.bytes);
-    void *elements = !reader->checks || element_type_is_stored(element, reader->type) ? values : reader->chunk;
-    reader->array.bytes->read(reader->array.bytes, elements, (size_t)(count * element.bytes));
-    if (element.big_endian)
-      elements_swap(element, elements, count);
-    const int64_t converted =
-        reader->checks ? elements_convert(element, elements, count, reader->type, values) : count;
+    void *elements = element_type_is_stored(element, reader->type) ? values : reader->chunk;
+    read_little_endian(&reader->array, elements, count);
+    const int64_t converted = elements_convert(element, elements, count, reader->type, values);
     if (converted < count)
       refuse(reader, elements, converted);
     values = (char *)values + count * value_bytes;
     reader->next += count;
   }
+  subject_end(outer);
+}
+
+static void read_frames_unchecked(FrameSource *source, int64_t frames, void *elements) {
+  Reader *reader = (Reader *)source;
+  const size_t outer = subject_begin("%s", reader->array.name);
+  const int64_t end = end_of(reader, frames);
+  read_little_endian(&reader->array, elements, end - reader->next);
+  reader->next = end;
   subject_end(outer);
 }
 
@@ -151,7 +168,6 @@ FrameSource *array_frames(Arena *arena, Array array, const Tensor *tensor) {
   reader->source = (FrameSource){count_frames(array.layout.shape, tensor), read_frames};
   reader->array = in_c_order(arena, array);
   reader->type = tensor->type;
-  reader->checks = true;
   reader->frame_elements = tensor_elements(tensor);
   reader->chunk = arena_alloc(arena, CHUNK_BYTES, 1);
   subject_end(outer);
@@ -160,7 +176,7 @@ FrameSource *array_frames(Arena *arena, Array array, const Tensor *tensor) {
 
 FrameSource *array_frames_unchecked(Arena *arena, Array array, const Tensor *tensor) {
   FrameSource *source = array_frames(arena, array, tensor);
-  ((Reader *)source)->checks = false;
+  source->read = read_frames_unchecked;
   return source;
 }
 
