@@ -43,6 +43,11 @@ typedef struct {
 
 static inline Range datatype_range(DataType type) { return (Range){datatype_min(type), datatype_max(type)}; }
 
+// Whether it holds both ends.
+static inline bool datatype_holds_range(DataType type, Range range) {
+  return datatype_holds(type, range.low) && datatype_holds(type, range.high);
+}
+
 // If `narrow`, a signed type's least value is left out, or an unsigned one's greatest.
 static inline Range datatype_range_narrowed(DataType type, bool narrow) {
   return (Range){datatype_min(type) + (narrow && type.kind == TYPE_INT),

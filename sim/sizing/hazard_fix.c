@@ -94,8 +94,7 @@ static void add_steps(const Search *search, int stream, bool few, Moves *steps) 
   const int had = search->depths[stream] ? search->depths[stream] : depth_before(design, stream);
   for (int i = 0; i < COUNT_OF(extra_words); i++) {
     const int depth = had + extra_words[i];
-    if (depth == fifo_legal_above(depth, shallowest_fifo(design)) && depth < UNBOUNDED &&
-        (!few || depth <= 3 || depth < 2 * had))
+    if (depth == legal_depth(design, depth) && depth < UNBOUNDED && (!few || depth <= 3 || depth < 2 * had))
       add_move(search->arena, steps,
                (Move){{stream, stream}, {depth, depth}, extra_words[i] * stream_width(design, stream)});
   }

@@ -13,6 +13,11 @@ int unavoidable_depth(const Design *design, int stream);
 // The least depth of a FIFO that FINN keeps.
 int shallowest_fifo(const Design *design);
 
+// The least from `depth` on that can be built.
+static inline int legal_depth(const Design *design, int depth) {
+  return fifo_legal_above(depth, shallowest_fifo(design));
+}
+
 // These three keep the numbers of the units, and of the streams that carry tensors.
 const Design *design_with_setup(Arena *arena, const Design *design, Setup setup);
 const Design *design_with_hls_units(Arena *arena, const Design *design, const bool *nodes);

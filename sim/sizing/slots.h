@@ -33,8 +33,3 @@ int64_t depths_bits(const Design *design, const int *depths);
 
 // More words than any FIFO on this stream could need.
 int ample_depth(const Design *design, int stream);
-
-// The least from `depth` on that can be built.
-static inline int legal_depth(const Design *design, int depth) {
-  return fifo_legal_above(depth, shallowest_fifo(design));
-}

@@ -34,8 +34,7 @@ static void finish_faults(const Build *build) {
   if (product->xnor && levels.low < 0)
     UNIT_FAULT(build, "threshold-range",
                "FINN refuses negative thresholds on a count of bits; raise them to 0");
-  if (hardware->generation != FINN_DEV &&
-      !(datatype_holds(type, levels.low) && datatype_holds(type, levels.high)))
+  if (hardware->generation != FINN_DEV && !datatype_holds_range(type, levels))
     UNIT_FAULT(build, "threshold-range", "its thresholds do not fit its %s accumulator; set accDataType to %s",
                datatype_name(type).text,
                datatype_name(datatype_covering(min64(levels.low, datatype_min(type)),

@@ -78,7 +78,7 @@ static void type_faults(const Build *build) {
   if (datatype_min(input) >= 0 && levels.low < 0)
     UNIT_FAULT(build, "threshold-range",
                "FINN refuses negative thresholds on an unsigned input; raise them to 0");
-  else if (!datatype_holds(compared, levels.low) || !datatype_holds(compared, levels.high))
+  else if (!datatype_holds_range(compared, levels))
     UNIT_FAULT(build, "threshold-range", "its thresholds do not fit %s; set weightDataType to %s",
                datatype_name(compared).text, enough.text);
 }

@@ -45,7 +45,7 @@ static void warn_of_threshold_types(NodeReader *node, const Product *product) {
   const DataType declared = onnx_type(node_source(node, 2));
   if (declared.kind != TYPE_FLOAT && declared.bits < accumulator.bits) {
     const Range sums = product_sum_range(product);
-    if (!datatype_holds(declared, sums.low) || !datatype_holds(declared, sums.high))
+    if (!datatype_holds_range(declared, sums))
       warn(node->warnings,
            "its thresholds are %s, narrower than its %s accumulator, so the FPGA may compare a truncated sum; "
            "give them the accumulator's type",

@@ -4,6 +4,7 @@
 // 1/256 and starts at the least value of its type. A logarithm has the scale 1/16 and ends at the greatest.
 #include "base/fixed_point.h"
 #include "net/operation.h"
+#include "net/quantised.h"
 
 #include <math.h>
 
@@ -46,7 +47,7 @@ static void give_logarithms(Pixel b, Scale scale) {
 }
 
 static void of_bytes(const Layer *layer, const uint8_t *input, uint8_t *output) {
-  Pixel b = {input, output, layer_input(layer)->type.kind == TYPE_INT ? 0x80 : 0, .count = layer->channels};
+  Pixel b = {input, output, byte_flip(layer_input(layer)->type), .count = layer->channels};
   b.greatest = greatest_flipped(input, b.count, b.flip);
   b.exponentials = (const int32_t *)layer->constant->values + (FIXED_EXP_ENTRIES - 1 - b.greatest);
   for (int i = 0; i < b.count; i++)

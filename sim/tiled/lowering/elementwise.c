@@ -101,7 +101,7 @@ static bool add_plain_sum(Task *task, const Layer *layer, int image) {
   if (signed_bits(sum) > task->core->board->accumulator_bits)
     return false;
   if (!binary->rescales)
-    return type_holds(output, sum) && task_add_plain(task, passes, 1);
+    return datatype_holds_range(output, datatype_range(sum)) && task_add_plain(task, passes, 1);
   const Scale cancelling[] = {scale_of(0.5), scale_of(0.5), scale_of(2.0 / (1 << BINARY_ADD_SHIFT))};
   for (int i = 0; i < COUNT_OF(cancelling); i++)
     if (binary->scales[i].factor != 0 || binary->scales[i].multiplier != cancelling[i].multiplier ||

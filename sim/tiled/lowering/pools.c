@@ -35,10 +35,11 @@ static bool add_plain_finish(Task *task, const Pool *pool, DataType reduced) {
     return true;
   if (pool->kind == POOL_MAXIMUM && pool->clamps)
     return task_add_bounded(task, passes, 0, pool->bounds);
-  if (pool->clamps || (pool->kind != POOL_MAXIMUM &&
-                       (pool->kind != POOL_SUM || pool->shift || !type_holds(pool->sum_type, reduced))))
+  if (pool->clamps ||
+      (pool->kind != POOL_MAXIMUM && (pool->kind != POOL_SUM || pool->shift ||
+                                      !datatype_holds_range(pool->sum_type, datatype_range(reduced)))))
     return false;
-  return type_holds(task->result.type, reduced);
+  return datatype_holds_range(task->result.type, datatype_range(reduced));
 }
 
 const char *lower_pool(Lowering *lowering) {

@@ -50,8 +50,7 @@ static bool sums_agree(const Product *product, const Board *board) {
     return true;
   if (!has_known_range(product))
     return false;
-  const Range range = product_sum_range(product);
-  return datatype_holds(accumulator, range.low) && datatype_holds(accumulator, range.high);
+  return datatype_holds_range(accumulator, product_sum_range(product));
 }
 
 // VTA's own ALU can add a bias, shift and clamp.

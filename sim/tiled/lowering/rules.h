@@ -44,10 +44,6 @@ Task task_of(const Lowering *lowering, Work work);
 
 static inline int signed_bits(DataType type) { return type.bits + (type.kind == TYPE_UINT); }
 
-static inline bool type_holds(DataType type, DataType other) {
-  return datatype_holds(type, datatype_min(other)) && datatype_holds(type, datatype_max(other));
-}
-
 // The reason for values that need more than the `bits` that a key of the board gives.
 const char *too_wide(const Lowering *lowering, const char *what, DataType type, int64_t bits, const char *key);
 
