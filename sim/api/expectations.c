@@ -30,8 +30,8 @@ typedef struct {
   ElementType element; // Of the file.
   const char *path;
   Element next;
-  double
-      share; // Of the frame's largest magnitude, by which a float may be off. If negative, its last bits may.
+  // Of the frame's largest magnitude, by which a float may be off. If negative, its last bits may.
+  double share;
 } Expectation;
 
 // The host's floats may differ in their last bits from those of the program that made the file.

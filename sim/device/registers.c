@@ -21,7 +21,11 @@ bool registers_interrupt(const Registers *registers) {
 }
 
 static void start(Registers *registers) {
-  static const char *const bases[SRAM_KINDS] = {"inp_addr", "wgt_addr", "out_addr", "bias_addr", "uop_addr"};
+  static const char *const bases[SRAM_KINDS] = {[SRAM_INPUT] = "inp_addr",
+                                                [SRAM_WEIGHT] = "wgt_addr",
+                                                [SRAM_OUTPUT] = "out_addr",
+                                                [SRAM_ACCUMULATOR] = "bias_addr",
+                                                [SRAM_MICRO_OP] = "uop_addr"};
   registers->order.address = *named(registers, "insn_addr");
   registers->order.count = *named(registers, "insn_count");
   for (SramKind kind = 0; kind < SRAM_KINDS; kind++)

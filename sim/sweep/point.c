@@ -83,8 +83,8 @@ static void lower_with_unit_settings(const Point *point, Accelerator *accelerato
     add_settings(point, folding, units->layers, false);
   }
   accelerator->machine->lower(&point->context, accelerator);
-  if (add_settings(point, folding, accelerator->network->layers,
-                   true)) // Which are inserted depends on the point.
+  // Which layers are inserted depends on the point.
+  if (add_settings(point, folding, accelerator->network->layers, true))
     accelerator->machine->lower(&point->context, accelerator);
 }
 
